@@ -24,6 +24,8 @@ _claims = typer.Typer(no_args_is_help=True, help="Find political claims in newsp
 for _commands in (claims_import, claims, claims_label, claims_network, claims_review, claims_count):
     _claims.add_typer(_commands.app)
 app.add_typer(_claims, name="claims")
+_diffusion = typer.Typer(no_args_is_help=True, help="Prune image generators, and audit their skew.")
+app.add_typer(_diffusion, name="diffusion")
 
 
 def _print_version(wanted: bool) -> None:

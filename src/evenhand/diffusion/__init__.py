@@ -1,0 +1,3 @@
+"""Make an image generator smaller and faster, and measure its skew in gender and race."""
+
+__all__: list[str] = []
