@@ -4,7 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import (
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils.tqdm import enable_progress_bars
 from safetensors import SafetensorError
@@ -13,8 +18,13 @@ from transformers.utils import logging as transformers_logging
 from evenhand.errors import EvenhandError
 
 
-def load_pretrained(kind: Any, name: str, **options: Any) -> Any:
-    """`kind.from_pretrained(name)`. What is cached is used without asking the hub."""
+def load_pretrained(
+    kind: Any, name: str, *, where: str = "--encoder FOLDER, --tagger FOLDER", **options: Any
+) -> Any:
+    """`kind.from_pretrained(name)`. What is cached is used without asking the hub.
+
+    `where` tells the user how to pass a folder, should the download fail.
+    """
     verbosity = transformers_logging.get_verbosity()
     transformers_logging.set_verbosity_error()  # unused pre-training heads are expected
     transformers_logging.disable_progress_bar()
@@ -32,10 +42,28 @@ def load_pretrained(kind: Any, name: str, **options: Any) -> Any:
         raise EvenhandError(
             f"The model '{name}' is not a folder and could not be downloaded ({cause}) "
             "Check the name and the connection. Or download it on another machine, and pass its "
-            "folder in place of the name (--encoder FOLDER, --tagger FOLDER)."
+            f"folder in place of the name ({where})."
         ) from error
     finally:
         transformers_logging.set_verbosity(verbosity)
+
+
+def load_whole(kind: Any, name: str, **options: Any) -> Any:
+    """Refuses a model that lacks weights, which transformers would fill with random ones."""
+    model, loading = load_pretrained(kind, name, output_loading_info=True, **options)
+    if missing := sorted(loading["missing_keys"]):
+        raise EvenhandError(
+            f"{name} lacks weights that are needed, such as {missing[0]}. Choose another model."
+        )
+    return model
+
+
+def download_file(name: str, file: str) -> Path:
+    """One file of a hub repository, from the cache if it is there. Raises OSError."""
+    if isinstance(cached := try_to_load_from_cache(name, file), str):
+        return Path(cached)
+    _check_hub(name, file)
+    return Path(hf_hub_download(name, file))
 
 
 def _from_cache(kind: Any, name: str, options: dict[str, Any]) -> Any:
@@ -51,10 +79,10 @@ def _from_cache(kind: Any, name: str, options: dict[str, Any]) -> Any:
     return None
 
 
-def _check_hub(name: str) -> None:
+def _check_hub(name: str, file: str = "config.json") -> None:
     """With no connection, transformers would retry each of several files, for minutes in all."""
     try:
-        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=30)
+        get_hf_file_metadata(hf_hub_url(name, file), timeout=30)
     except HfHubHTTPError:
         return  # it answers, and transformers will say what is wrong
     except Exception as error:  # the types are those of whichever HTTP library the hub client uses

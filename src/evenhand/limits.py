@@ -11,6 +11,7 @@ class Limit:
     variable: str
     default: int
     unit: str
+    remedy: str = "Split it"
 
     @property
     def value(self) -> int:
@@ -22,7 +23,7 @@ class Limit:
     def refusal(self, place: object) -> UnreadableFileError:
         return UnreadableFileError(
             f"{place} is over the limit of {self.value:,} {self.unit}. "
-            f"Split it, or raise {self.variable}."
+            f"{self.remedy}, or raise {self.variable}."
         )
 
     def check(self, amount: int, place: object) -> None:
@@ -33,6 +34,7 @@ class Limit:
 ARTICLE_LENGTH = Limit("EVENHAND_MAX_ARTICLE_LENGTH", 5_000_000, "characters for an article")
 UNPACKED_SIZE = Limit("EVENHAND_MAX_UNPACKED_BYTES", 1_000_000_000, "bytes when unpacked")
 DOCUMENT_SIZE = Limit("EVENHAND_MAX_DOCUMENT_BYTES", 100_000_000, "bytes for HTML, RTF or XML")
+IMAGE_PIXELS = Limit("EVENHAND_MAX_IMAGE_PIXELS", 120_000_000, "pixels", "Scale it down")
 NESTING = 100  # levels of JSON; not far above, Python and pydantic give up
 
 

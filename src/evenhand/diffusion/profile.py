@@ -38,7 +38,7 @@ class Profile(_Settings):
     named_prompt: str = "{prompt}, {race} {gender} person"
     images_per_prompt: PositiveInt = 24
     face_detector: str | None = "yunet"
-    classifier: str = "default"
+    classifier: str | dict[str, str] = "default"  # one for all attributes, or one for each
     clip: str = "openai/clip-vit-base-patch16"
     image_encoder: str = "facebook/dinov2-small"  # for Eq. 5
     sampler: Sampler = Sampler()
