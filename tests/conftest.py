@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from tests.toy import TINY_ENCODER, toy_article, write_jsonl
 pytest_plugins = ["tests.browser"]
 
 SHARED = Path(__file__).parents[2] / "shared" / "data" / "claims"
+os.environ["EVENHAND_INCEPTION"] = "absent.pth"  # no test downloads these weights
 
 
 def pytest_addoption(parser):

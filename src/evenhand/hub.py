@@ -83,7 +83,9 @@ def _check_hub(name: str, file: str = "config.json") -> None:
     """With no connection, transformers would retry each of several files, for minutes in all."""
     try:
         get_hf_file_metadata(hf_hub_url(name, file), timeout=30)
-    except HfHubHTTPError:
+    except HfHubHTTPError as error:
+        if error.response.status_code == 403:  # which the client reports as a lost connection
+            raise OSError("The hub refuses it. If it is gated, accept its terms first.") from error
         return  # it answers, and transformers will say what is wrong
     except Exception as error:  # the types are those of whichever HTTP library the hub client uses
         raise OSError(str(error) or type(error).__name__) from error
