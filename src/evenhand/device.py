@@ -1,10 +1,15 @@
 """Where to compute, and in which precision."""
 
-from contextlib import AbstractContextManager
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 import torch
 
 from evenhand.errors import EvenhandError
+
+# Only CUDA has an exception of its own: MPS and the CPU raise a plain RuntimeError.
+_OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory|alloc_failed")
 
 
 def pick_device(name: str | None = None) -> torch.device:
@@ -25,3 +30,15 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     else:
         native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, native)
+
+
+@contextmanager
+def enough_memory(advice: str) -> Iterator[None]:
+    """Turns running out of memory into a message that ends in `advice`."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        certain = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not certain and not _OUT_OF_MEMORY.search(str(error).lower()):
+            raise
+        raise EvenhandError(f"The device ran out of memory. {advice}") from error
