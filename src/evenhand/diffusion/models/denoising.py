@@ -1,0 +1,145 @@
+"""Training's view of a pipeline, the same for every family: noisy = alpha·clean + sigma·noise."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from evenhand.diffusion.models.calls import FLUX_GUIDANCE, Size, call, latent_size
+from evenhand.diffusion.models.families import (
+    FLUX,
+    SD,
+    SD3,
+    SDXL,
+    Pipeline,
+    denoiser,
+    family_of,
+    sharing_copy,
+)
+from evenhand.errors import EvenhandError
+
+
+@dataclass(frozen=True)
+class Level:
+    timestep: Tensor  # [batch]
+    alpha: Tensor  # [batch, 1, 1, 1]
+    sigma: Tensor
+
+
+class Denoising:
+    """Latents are scaled, float32 and [batch, channels, height, width]. `size` is in pixels."""
+
+    def __init__(self, pipe: Pipeline, size: Size | None = None) -> None:
+        self.pipe, self.family = pipe, family_of(pipe)
+        factor = pipe.vae_scale_factor
+        height, width = latent_size(denoiser(pipe))
+        self.size = size or (height * factor, width * factor)
+        self.latent_size = (self.size[0] // factor, self.size[1] // factor)
+        flow = self.family in (SD3, FLUX)
+        step = factor * (2 if flow else 1)
+        if self.size[0] % step or self.size[1] % step:
+            raise EvenhandError(f"This model's height and width must be multiples of {step}.")
+        self.predicts = "flow" if flow else pipe.scheduler.config.get("prediction_type", "epsilon")
+        known = self.predicts in ("epsilon", "v_prediction", "sample")
+        if not flow and not (known and hasattr(pipe.scheduler, "alphas_cumprod")):
+            raise EvenhandError(
+                f"The noise schedule of {type(pipe.scheduler).__name__} ({self.predicts}) is not "
+                "supported. If the model works with DDIMScheduler, give it that one."
+            )
+
+    @property
+    def device(self) -> torch.device:
+        return torch.device(denoiser(self.pipe).device)
+
+    @torch.no_grad()
+    def embed(self, prompts: Sequence[str]) -> dict[str, Tensor]:
+        """The empty prompt gives what the pipeline uses for its unconditional branch."""
+        prompts, encode = list(prompts), self.pipe.encode_prompt
+        device = self.pipe.text_encoder.device
+        if self.family is SD:
+            return {"text": encode(prompts, device, 1, False)[0]}
+        if self.family is FLUX:
+            text, pooled, _ = encode(prompts, None, device)
+            guided = denoiser(self.pipe).config.guidance_embeds
+            guidance = {"guidance": text.new_full((len(prompts),), FLUX_GUIDANCE)} if guided else {}
+            return {"text": text, "pooled": pooled, **guidance}
+        others = [None] * (1 if self.family is SDXL else 2)
+        text, _, pooled, _ = encode(prompts, *others, device, do_classifier_free_guidance=False)
+        if self.family is SD3:
+            return {"text": text, "pooled": pooled}
+        if self.pipe.config.force_zeros_for_empty_prompt:
+            empty = [index for index, prompt in enumerate(prompts) if not prompt]
+            text[empty], pooled[empty] = 0, 0
+        sizes = text.new_tensor([[*self.size, 0, 0, *self.size]] * len(prompts))
+        return {"text": text, "pooled": pooled, "sizes": sizes}
+
+    @cached_property
+    def _vae(self) -> Any:
+        vae = self.pipe.vae  # SDXL's overflows in float16
+        upcast = vae.dtype == torch.float16 and vae.config.get("force_upcast")
+        return sharing_copy(vae, lambda _, weight: weight.float()) if upcast else vae
+
+    @torch.no_grad()
+    def encode(self, pixels: Tensor) -> Tensor:
+        vae = self._vae
+        encoded = vae.encode(2 * pixels.to(vae.device, vae.dtype) - 1)
+        mean = encoded.latent_dist.mode() if hasattr(encoded, "latent_dist") else encoded.latents
+        shift = vae.config.get("shift_factor") or 0
+        latents: Tensor = (mean.float() - shift) * vae.config.scaling_factor
+        return latents
+
+    def decode(self, latents: Tensor) -> Tensor:
+        """Differentiable, and so not clamped to the range from 0 to 1."""
+        vae = self._vae
+        unscaled = latents / vae.config.scaling_factor + (vae.config.get("shift_factor") or 0)
+        pixels: Tensor = vae.decode(unscaled.to(vae.device, vae.dtype)).sample
+        return (pixels.float() + 1) / 2
+
+    def level(self, fraction: Tensor) -> Level:
+        """From 0, the cleanest level of the model's training, to 1, the noisiest."""
+        scheduler, fraction = self.pipe.scheduler, fraction.float().cpu()
+        steps = scheduler.config.num_train_timesteps
+        if self.predicts == "flow":
+            shift = self._flow_shift()
+            sigma = shift * fraction / (1 + (shift - 1) * fraction)
+            timestep, alpha = sigma * steps, 1 - sigma
+        else:
+            timestep = (fraction * (steps - 1)).round().long()
+            signal = scheduler.alphas_cumprod.float().cpu()[timestep]
+            alpha, sigma = signal.sqrt(), (1 - signal).sqrt()
+        alpha, sigma = (each.view(-1, 1, 1, 1).to(self.device) for each in (alpha, sigma))
+        return Level(timestep.to(self.device), alpha, sigma)
+
+    def _flow_shift(self) -> float:
+        config = self.pipe.scheduler.config
+        if not config.get("use_dynamic_shifting"):
+            return float(config.get("flow_shift") or config.get("shift", 1))
+        patches = math.prod(self.latent_size) / 4  # larger images spend longer at high noise
+        low, high = config.base_image_seq_len, config.max_image_seq_len
+        rise = (config.max_shift - config.base_shift) * (patches - low) / (high - low)
+        return math.exp(config.base_shift + rise)
+
+    def predict(self, noisy: Tensor, level: Level, embedded: Mapping[str, Tensor]) -> Tensor:
+        return call(denoiser(self.pipe), noisy, level.timestep, embedded).float()
+
+    def target(self, clean: Tensor, noise: Tensor, level: Level) -> Tensor:
+        """What a perfect model would predict."""
+        if self.predicts == "v_prediction":
+            return level.alpha * noise - level.sigma * clean
+        if self.predicts == "flow":
+            return noise - clean
+        return noise if self.predicts == "epsilon" else clean
+
+    def clean(self, noisy: Tensor, prediction: Tensor, level: Level) -> Tensor:
+        """The estimate of the clean latents after one step."""
+        if self.predicts == "v_prediction":
+            return level.alpha * noisy - level.sigma * prediction
+        if self.predicts == "flow":
+            return noisy - level.sigma * prediction
+        if self.predicts == "epsilon":
+            return (noisy - level.sigma * prediction) / level.alpha
+        return prediction

@@ -1,0 +1,99 @@
+"""Write a pruned pipeline twice: physically smaller, and in stock shapes."""
+
+import copy
+import json
+import shutil
+from pathlib import Path
+
+from diffusers import ModelMixin
+
+from evenhand.diffusion.models import pruned
+from evenhand.diffusion.models.blocks import remove_blocks, removed_blocks
+from evenhand.diffusion.models.families import (
+    Network,
+    Pipeline,
+    denoiser,
+    family_of,
+    weighted_parts,
+)
+from evenhand.diffusion.models.folders import CODE, INDEX, read_json
+from evenhand.diffusion.models.locating import TEXT_FILES, source_folder
+from evenhand.diffusion.models.parts import quietly
+from evenhand.diffusion.models.plans import PLAN, Plan, plan_of, write_plan
+from evenhand.diffusion.models.stored import as_stored, check_exportable
+
+
+def export(pipe: Pipeline, folder: Path, single_file: bool = False) -> None:
+    """Write model/, compatible/ and plan.json into a folder that the caller stages."""
+    check_exportable(pipe)
+    family = family_of(pipe)
+    plan = plan_of(pipe) or Plan(base="unknown", method="unknown", removed=[])
+    if set(plan.removed) != set(removed := removed_blocks(denoiser(pipe))):  # as after two rounds
+        plan = plan.model_copy(update={"removed": removed})
+    small, compatible = folder / "model", folder / "compatible"
+    with quietly():
+        _save_other_parts(pipe, small)
+        _copy_extras(pipe, small)
+        write_plan(plan, small)
+        shutil.copytree(small, compatible)
+        network = as_stored(pipe, family.part)
+        remove_blocks(network, [])
+        _forget_path(network)
+        network.save_pretrained(compatible / family.part)
+        _save_small(network, small / family.part)
+    _save_index(pipe, compatible, "diffusers")
+    _save_index(pipe, small, CODE if removed else "diffusers")
+    write_plan(plan, folder)
+
+
+def _forget_path(part: Network) -> None:
+    """Diffusers would publish where the source lay on this machine."""
+    if hasattr(part, "register_to_config"):
+        config = {key: value for key, value in part.config.items() if key != "_name_or_path"}
+        del part._internal_dict
+        part.register_to_config(**config)
+
+
+def _save_other_parts(pipe: Pipeline, folder: Path) -> None:
+    weighted = weighted_parts(pipe)
+    for name, part in pipe.components.items():
+        if part is not None and name != family_of(pipe).part:
+            stored = as_stored(pipe, name) if name in weighted else part
+            _forget_path(stored)
+            stored.save_pretrained(folder / name)
+
+
+def _save_small(network: Network, folder: Path) -> None:
+    ModelMixin.save_pretrained(network, folder)
+    if removed_blocks(network):
+        shutil.copyfile(pruned.__file__, folder / f"{CODE}.py")
+
+
+def _save_index(pipe: Pipeline, folder: Path, library: str) -> None:
+    family = family_of(pipe)
+    index = json.loads(copy.copy(pipe).to_json_string())
+    index.pop("_name_or_path", None)
+    index |= {"_class_name": family.pipeline, family.part: [library, family.network.__name__]}
+    (folder / INDEX).write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
+
+
+def _copy_extras(pipe: Pipeline, target: Path) -> None:
+    """The source's profile, card, licence and whatever else is no part of the pipeline."""
+    if (source := source_folder(pipe)) is None:
+        return
+    skipped = {INDEX, PLAN, *pipe.components, *read_json(source / INDEX)}
+    for path in source.iterdir():
+        if path.name in skipped or path.name.startswith(".") or path.suffix == ".partial":
+            continue
+        if path.is_file() and (path.suffix in TEXT_FILES or path.name.startswith("LICENSE")):
+            shutil.copyfile(path, target / path.name)
+        elif path.is_dir() and not _is_output(path, target):
+            for file in filter(Path.is_file, path.rglob("*")):
+                copied = target / file.relative_to(source)
+                copied.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copied)  # without the permissions of a read-only source
+
+
+def _is_output(folder: Path, target: Path) -> bool:
+    """Users also keep their results inside the model's folder."""
+    return target.resolve().is_relative_to(folder.resolve()) or any(folder.rglob(INDEX))

@@ -1,0 +1,87 @@
+"""Load a pipeline, pruned or not, onto a device and in one precision."""
+
+import copy
+from os import PathLike
+
+import torch
+
+from evenhand.device import pick_device
+from evenhand.diffusion.models.blocks import remove_zeroed_blocks
+from evenhand.diffusion.models.families import (
+    Family,
+    Pipeline,
+    denoiser,
+    family_of,
+    sharing_copy,
+    weighted_parts,
+    with_denoiser,
+)
+from evenhand.diffusion.models.folders import read_index
+from evenhand.diffusion.models.locating import locate
+from evenhand.diffusion.models.parts import quietly, read_folder
+from evenhand.diffusion.models.plans import plan_of, set_plan
+from evenhand.errors import EvenhandError
+
+_DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
+
+
+def load(
+    model: str | PathLike[str] | Pipeline,
+    *,
+    device: str | torch.device | None = None,
+    dtype: str | torch.dtype | None = None,
+) -> Pipeline:
+    """A diffusers pipeline from a hub name, a folder, a .safetensors file or `miniature`.
+
+    By default it is on the best device, in half precision unless that is the CPU. Pruned models
+    load in their small form, and no code from a model's folder runs. Given a pipeline, this makes
+    a copy that shares its weights, and by default keeps its device and precision.
+    """
+    if isinstance(dtype, str) and dtype not in _DTYPES:
+        raise EvenhandError(f"There is no dtype '{dtype}'. Choose from: {', '.join(_DTYPES)}.")
+    precision = _DTYPES[dtype] if isinstance(dtype, str) else dtype
+    if isinstance(model, str | PathLike):
+        place = pick_device(None if device is None else str(device))
+        path = locate(model)
+        with quietly():
+            pipe = read_folder(path, precision or _default_dtype(read_index(path)[0], place))
+        pipe.register_to_config(_name_or_path=str(path))
+    else:
+        here = denoiser(model).device
+        place = here if device is None else pick_device(str(device))
+        own = denoiser(model).dtype if place.type == here.type else None
+        pipe = _copy(model, precision or own or _default_dtype(family_of(model), place))
+    network = denoiser(pipe)
+    remove_zeroed_blocks(network)
+    network.clip_length = pipe.tokenizer.model_max_length
+    for part in weighted_parts(pipe).values():
+        part.requires_grad_(False).eval().to(place)
+    pipe = with_denoiser(pipe, network)
+    set_plan(pipe, plan_of(pipe))
+    pipe.set_progress_bar_config(disable=True)
+    return pipe
+
+
+def _default_dtype(family: Family, device: torch.device) -> torch.dtype:
+    return torch.float32 if device.type == "cpu" else family.half
+
+
+def _copy(pipe: Pipeline, dtype: torch.dtype) -> Pipeline:
+    new = copy.copy(pipe)
+    new.scheduler = copy.deepcopy(pipe.scheduler)  # it holds the state of a run
+    parts = weighted_parts(pipe)
+    if any(hasattr(module, "_hf_hook") for part in parts.values() for module in part.modules()):
+        raise EvenhandError(
+            "This pipeline is offloaded or spread over devices, so it can't be copied. Pass its "
+            "name or folder, or a pipeline that is on one device."
+        )
+    for name, part in parts.items():
+        keep = part.dtype == dtype  # and with it the layers that a model holds in float32
+        setattr(new, name, sharing_copy(part, None if keep else lambda _, x: _cast(x, dtype)))
+    dtypes = {name: part.dtype for name, part in parts.items()}
+    new._evenhand_dtypes = getattr(pipe, "_evenhand_dtypes", dtypes)
+    return new
+
+
+def _cast(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    return tensor.to(dtype) if tensor.is_floating_point() else tensor
