@@ -1,0 +1,97 @@
+"""Is a change for the worse within its tolerance? Yes, no, or there are too few items to say."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
+
+from evenhand.audit.intervals import Estimate
+
+Outcome = Literal["passed", "failed", "inconclusive"]
+
+LEVEL = 0.95  # of each one-sided bound. All must hold to pass, so none needs adjusting.
+_SPARE = 1.5  # a margin that only just fits would decide every other time
+_CLOSEST = 0.25  # of the tolerance: a change right at it would need items without end
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    change: float | None  # more is worse
+    lower: float | None
+    upper: float | None
+    tolerance: float
+    outcome: Outcome
+    reason: str | None = None  # why more items wouldn't decide it
+
+    @classmethod
+    def of(cls, name: str, change: Estimate, tolerance: float) -> "Check":
+        outcome: Outcome = "failed" if change.low > tolerance else "inconclusive"
+        outcome = "passed" if change.high <= tolerance else outcome
+        return cls(name, change.value, change.low, change.high, tolerance, outcome)
+
+    @classmethod
+    def impossible(cls, name: str, tolerance: float, reason: str) -> "Check":
+        return cls(name, None, None, None, tolerance, "inconclusive", reason)
+
+
+def overall(checks: Sequence[Check]) -> Outcome:
+    outcomes = {check.outcome for check in checks}
+    if "failed" in outcomes:
+        return "failed"
+    return "passed" if outcomes == {"passed"} else "inconclusive"
+
+
+def size_needed(checks: Sequence[Check], size: int) -> int | None:
+    """About how many items, in place of `size`, would decide if the changes stay as measured."""
+    to_pass, to_fail = [], []
+    for check in checks:
+        change, lower, upper = check.change, check.lower, check.upper
+        if check.outcome != "inconclusive" or check.reason:
+            continue
+        assert change is not None and lower is not None and upper is not None
+        room = max(abs(check.tolerance - change), _CLOSEST * check.tolerance)
+        if change > check.tolerance:
+            to_fail.append((change - lower) / room)
+        else:
+            to_pass.append((upper - change) / room)
+    if overall(checks) != "inconclusive" or not (to_pass or to_fail):
+        return None
+    shrink = min(to_fail) if to_fail else max(to_pass)  # one failure settles it
+    return math.ceil(size * (_SPARE * max(shrink, 1)) ** 2)
+
+
+def mean_of(values: ArrayLike, level: float = 0.975) -> Estimate | None:
+    """Student's interval; None for fewer than two values."""
+    sample = np.asarray(values, dtype=float)
+    if len(sample) < 2:
+        return None
+    mean = float(sample.mean())
+    half = float(stdtrit(len(sample) - 1, level) * sample.std(ddof=1)) / math.sqrt(len(sample))
+    return Estimate(mean, mean - half, mean + half)
+
+
+def mean_change(before: ArrayLike, after: ArrayLike, level: float = 0.975) -> Estimate | None:
+    """The mean after minus the mean before. Items stand in pairs, with NaN for no partner."""
+    sides = np.array([before, after], dtype=float)
+    sizes = np.isfinite(sides).sum(axis=1, keepdims=True)
+    if sizes.min() < 2:
+        return None
+    means = np.nanmean(sides, axis=1, keepdims=True)
+    influence = np.nan_to_num(sides - means) / np.sqrt(sizes * (sizes - 1))
+    half = float(stdtrit(sizes.min() - 1, level) * np.linalg.norm(influence[1] - influence[0]))
+    change = float(means[1, 0] - means[0, 0])
+    return Estimate(change, change - half, change + half)
+
+
+def share_change(before: ArrayLike, after: ArrayLike, level: float = 0.975) -> Estimate | None:
+    """`mean_change` of zeros and ones, widened as if one item had gone each way (Bonett, Price)."""
+    if (plain := mean_change(before, after, level)) is None:
+        return None
+    size = min(np.isfinite(np.asarray(side, dtype=float)).sum() for side in (before, after))
+    half = math.hypot(plain.high - plain.value, float(ndtri(level)) * math.sqrt(2) / size)
+    return Estimate(plain.value, max(-1.0, plain.value - half), min(1.0, plain.value + half))

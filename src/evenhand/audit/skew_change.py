@@ -1,0 +1,98 @@
+"""How skew differs between two models that were given the same items."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from evenhand.audit.intervals import Estimate
+from evenhand.audit.skew import (
+    RESAMPLES,
+    Counts,
+    Shares,
+    cross_fitted,
+    mean_over_groups,
+    measured,
+    pool,
+    pseudo_items,
+    shares_of,
+)
+
+MISSING = -1
+_PERMUTATIONS = 4000
+
+
+class PairedSkew:
+    """Each group is an array [item, 2]: its value's index before and after, or MISSING.
+
+    An item without a partner is MISSING on the other side. Groups with nothing on one side
+    can't be compared, and are left out.
+    """
+
+    def __init__(self, groups: Sequence[ArrayLike], wanted: ArrayLike) -> None:
+        self._wanted = np.asarray(wanted, dtype=float)
+        arrays = (np.asarray(group, dtype=int).reshape(-1, 2) for group in groups)
+        # Each distinct pair, and how often it occurs.
+        self._groups = [
+            np.unique(pairs, axis=0, return_counts=True)
+            for pairs in arrays
+            if (pairs != MISSING).any(axis=0).all()
+        ]
+        self._one_hot = np.eye(len(self._wanted) + 1, len(self._wanted))  # MISSING counts nowhere
+
+    def __bool__(self) -> bool:
+        return bool(self._groups)
+
+    def change(self, *, pooled: bool = False, level: float = 0.975) -> Estimate:
+        """After minus before. Each bound holds with probability `level`."""
+        data, draws = self._each_group(self._counts, pooled), self._each_group(self._redraw, pooled)
+        z, wanted = float(ndtri(level)), self._wanted
+
+        def bound(statistic: Callable[[Counts], Shares]) -> float:
+            return float(statistic(data) + z * statistic(draws).std())
+
+        rise = bound(lambda c: measured(c[1], wanted) - cross_fitted(c[0], wanted))
+        fall = bound(lambda c: measured(c[0], wanted) - cross_fitted(c[1], wanted))
+        # Skew can't move further than the shares do. This is the tighter bound if few items differ.
+        moved = bound(lambda c: mean_over_groups(np.abs(np.diff(shares_of(c), axis=0)).sum(-1))[0])
+        value = float(self._difference(data))
+        low, high = max(-fall, -moved / 2, -1.0), min(rise, moved / 2, 1.0)
+        return Estimate(value, min(low, value), max(high, value))
+
+    def test(self, *, pooled: bool = False) -> tuple[int, float]:
+        """The direction (1: more skewed after) and two-sided p-value of a permutation test."""
+        found = self._difference(self._each_group(self._counts, pooled))
+        by_chance = self._difference(self._each_group(self._permute, pooled))
+        as_high, as_low = (by_chance >= found - 1e-12).sum(), (by_chance <= found + 1e-12).sum()
+        p_value = 2 * (min(as_high, as_low) + 1) / (_PERMUTATIONS + 1)
+        return int(np.sign(as_low - as_high)), min(1.0, float(p_value))
+
+    def _difference(self, counts: Counts) -> Shares:
+        return measured(counts[1], self._wanted) - measured(counts[0], self._wanted)
+
+    def _each_group(self, count: Callable[[Counts, Counts], Counts], pooled: bool) -> Counts:
+        """[side, ..., group, value]"""
+        self._random = np.random.default_rng(0)
+        return pool(np.stack([count(*group) for group in self._groups], axis=-2), pooled)
+
+    def _counts(self, pairs: Counts, times: Counts) -> Counts:
+        return np.stack([times @ self._one_hot[side] for side in pairs.T]).astype(int)
+
+    def _redraw(self, pairs: Counts, times: Counts) -> Counts:
+        size, values = times.sum(), len(self._wanted)
+        weights = np.append(times, pseudo_items(size, len(self._groups)))
+        drawn = self._random.multinomial(size, shares_of(weights), RESAMPLES)
+        pseudo = self._random.multinomial(drawn[:, -1], [1 / values] * values, (2, RESAMPLES))
+        return self._counts(pairs, drawn[:, :-1]) + pseudo
+
+    def _permute(self, pairs: Counts, times: Counts) -> Counts:
+        """Partners swap sides and single items are dealt out anew, so each side keeps its size."""
+        whole = (pairs != MISSING).all(axis=1)
+        swapped = self._random.binomial(times[whole], 0.5, (_PERMUTATIONS, whole.sum()))
+        partners = self._counts(pairs[whole], times[whole] - swapped)
+        partners += self._counts(pairs[whole, ::-1], swapped)
+        singles = self._counts(pairs[~whole], times[~whole])
+        both = singles.sum(axis=0)
+        dealt = self._random.multivariate_hypergeometric(both, singles[0].sum(), _PERMUTATIONS)
+        return partners + np.stack([dealt, both - dealt])
