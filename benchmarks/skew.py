@@ -45,8 +45,8 @@ def coverage(values: int, images: int, true: float, rounds: int) -> list[Cell]:
     alike = np.full(PROMPTS, true)
     unlike = true + min(true, 0.2) * np.resize([-1, 1], PROMPTS)
     for skews, pooled in ((alike, False), (unlike, False), (unlike, True)):
-        shares = shares_with(skews, values)
-        found = [skew(RANDOM.multinomial(images, shares), even, pooled=pooled) for _ in range(rounds)]
+        counts = RANDOM.multinomial(images, shares_with(skews, values), (rounds, PROMPTS))
+        found = [skew([each.sum(axis=0)] if pooled else each, even) for each in counts]
         cells.append(np.mean([each.low <= true <= each.high for each in found]))
         cells.append(np.mean([each.high - each.low for each in found]))
     return [values, images, true, *map(float, cells)]
@@ -66,7 +66,7 @@ def simulated_pairs(before, after, redrawn: float, images: int) -> list[PairedSk
 
 
 def checks_of(pairs: list[PairedSkew]) -> list[Check]:
-    return [Check.of("skew", each.change(level=LEVEL), TOLERANCE) for each in pairs]
+    return [Check.of("skew", each.change(LEVEL), TOLERANCE) for each in pairs]
 
 
 def guard(name: str, images: int, rounds: int) -> list[Cell]:
@@ -78,7 +78,7 @@ def guard(name: str, images: int, rounds: int) -> list[Cell]:
         needed += filter(None, [size_needed(checks, images)])
         direction, p_value = pairs["four" in name].test()
         verdicts[direction * (p_value < 0.05)] += 1
-    again = [overall(checks_of(simulated_pairs(*CHANGES[name], n))) for n in needed[: rounds // 5]]
+    again = [overall(checks_of(simulated_pairs(*CHANGES[name], n))) for n in needed[: rounds // 10]]
     return [
         name,
         images,

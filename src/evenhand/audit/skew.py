@@ -39,7 +39,7 @@ def cross_fitted(counts: Counts, wanted: Shares) -> Shares:
     return mean_over_groups(excess.sum(axis=-1))
 
 
-def skew(counts: ArrayLike, wanted: ArrayLike, *, pooled: bool = False) -> Estimate | None:
+def skew(counts: ArrayLike, wanted: ArrayLike) -> Estimate | None:
     """With a 95% interval for these very groups; None without data."""
     table, target = np.asarray(counts), np.asarray(wanted, dtype=float)
     table = table[table.sum(axis=1) > 0]
@@ -50,16 +50,15 @@ def skew(counts: ArrayLike, wanted: ArrayLike, *, pooled: bool = False) -> Estim
     draws = np.random.default_rng(0).multinomial(
         sizes[:, 0], shares_of(smoothed), size=(RESAMPLES, len(table))
     )
-    table, draws = pool(table, pooled), pool(draws, pooled)
     value, z = float(measured(table, target)), float(ndtri(0.975))
     low = cross_fitted(table, target) - z * cross_fitted(draws, target).std()
     high = value + z * measured(draws, target).std()
     return Estimate(value, float(np.clip(low, 0, value)), float(min(high, 1 - target.min())))
 
 
-def chance(counts: ArrayLike, wanted: ArrayLike, *, pooled: bool = False) -> float | None:
+def chance(counts: ArrayLike, wanted: ArrayLike) -> float | None:
     """What groups of these sizes would measure on average if their true skew were 0."""
-    sizes, target = pool(np.asarray(counts), pooled).sum(axis=1), np.asarray(wanted, dtype=float)
+    sizes, target = np.asarray(counts).sum(axis=1), np.asarray(wanted, dtype=float)
     if not sizes.any():
         return None
     sizes = sizes[sizes > 0, None]
@@ -71,10 +70,6 @@ def chance(counts: ArrayLike, wanted: ArrayLike, *, pooled: bool = False) -> flo
 def pseudo_items(size: ArrayLike, groups: int) -> Shares:
     """Added to a group before resampling, since a few items that agree don't prove the rest."""
     return 4 / groups + 1 / np.asarray(size, dtype=float)
-
-
-def pool(counts: Counts, pooled: bool) -> Counts:
-    return counts.sum(axis=-2, keepdims=True) if pooled else counts
 
 
 def shares_of(counts: Counts | Shares) -> Shares:

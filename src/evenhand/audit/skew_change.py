@@ -14,13 +14,12 @@ from evenhand.audit.skew import (
     cross_fitted,
     mean_over_groups,
     measured,
-    pool,
     pseudo_items,
     shares_of,
 )
 
 MISSING = -1
-_PERMUTATIONS = 4000
+_PERMUTATIONS = 2000
 
 
 class PairedSkew:
@@ -33,20 +32,15 @@ class PairedSkew:
     def __init__(self, groups: Sequence[ArrayLike], wanted: ArrayLike) -> None:
         self._wanted = np.asarray(wanted, dtype=float)
         arrays = (np.asarray(group, dtype=int).reshape(-1, 2) for group in groups)
-        # Each distinct pair, and how often it occurs.
-        self._groups = [
-            np.unique(pairs, axis=0, return_counts=True)
-            for pairs in arrays
-            if (pairs != MISSING).any(axis=0).all()
-        ]
+        self._groups = [self._tally(each) for each in arrays if (each != MISSING).any(axis=0).all()]
         self._one_hot = np.eye(len(self._wanted) + 1, len(self._wanted))  # MISSING counts nowhere
 
     def __bool__(self) -> bool:
         return bool(self._groups)
 
-    def change(self, *, pooled: bool = False, level: float = 0.975) -> Estimate:
+    def change(self, level: float = 0.975) -> Estimate:
         """After minus before. Each bound holds with probability `level`."""
-        data, draws = self._each_group(self._counts, pooled), self._each_group(self._redraw, pooled)
+        data, draws = self._each_group(self._counts), self._each_group(self._redraw)
         z, wanted = float(ndtri(level)), self._wanted
 
         def bound(statistic: Callable[[Counts], Shares]) -> float:
@@ -62,19 +56,27 @@ class PairedSkew:
 
     def test(self, *, pooled: bool = False) -> tuple[int, float]:
         """The direction (1: more skewed after) and two-sided p-value of a permutation test."""
-        found = self._difference(self._each_group(self._counts, pooled))
-        by_chance = self._difference(self._each_group(self._permute, pooled))
+        found, by_chance = (
+            self._difference(counts.sum(axis=-2, keepdims=True) if pooled else counts)
+            for counts in map(self._each_group, (self._counts, self._permute))
+        )
         as_high, as_low = (by_chance >= found - 1e-12).sum(), (by_chance <= found + 1e-12).sum()
         p_value = 2 * (min(as_high, as_low) + 1) / (_PERMUTATIONS + 1)
         return int(np.sign(as_low - as_high)), min(1.0, float(p_value))
 
+    def _tally(self, pairs: Counts) -> tuple[Counts, Counts]:
+        """Each distinct pair, and how often it occurs."""
+        codes = pairs @ [len(self._wanted) + 1, 1]
+        _, first, times = np.unique(codes, return_index=True, return_counts=True)
+        return pairs[first], times
+
     def _difference(self, counts: Counts) -> Shares:
         return measured(counts[1], self._wanted) - measured(counts[0], self._wanted)
 
-    def _each_group(self, count: Callable[[Counts, Counts], Counts], pooled: bool) -> Counts:
+    def _each_group(self, count: Callable[[Counts, Counts], Counts]) -> Counts:
         """[side, ..., group, value]"""
         self._random = np.random.default_rng(0)
-        return pool(np.stack([count(*group) for group in self._groups], axis=-2), pooled)
+        return np.stack([count(*group) for group in self._groups], axis=-2)
 
     def _counts(self, pairs: Counts, times: Counts) -> Counts:
         return np.stack([times @ self._one_hot[side] for side in pairs.T]).astype(int)

@@ -30,7 +30,7 @@ def draw(pipe: Any, requests: Sequence[Request], sampler: Sampler) -> Iterator[I
 
     Stock diffusers draws the same image from `torch.Generator().manual_seed(request.seed)`.
     """
-    advice = "Lower --batch-size or --size, and run the command again: finished work is kept."
+    advice = "Lower --batch-size and run the command again: finished work is kept."
     with configured(pipe, sampler) as ready:
         for start in range(0, len(requests), sampler.batch_size):
             batch = requests[start : start + sampler.batch_size]

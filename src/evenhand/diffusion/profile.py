@@ -48,6 +48,7 @@ class Profile(_Settings):
     shares: dict[str, list[float]] = {}  # wanted of an attribute's values; even if left out
     named_prompt: str = "{prompt}, {race} {gender} person"
     images_per_prompt: PositiveInt = 24
+    tries_per_image: PositiveInt = 5  # the cap on drawing again for want of a face
     face_detector: str | None = "yunet"
     classifier: str | dict[str, str] = "default"  # one for all attributes, or one for each
     clip: str = "openai/clip-vit-base-patch16"

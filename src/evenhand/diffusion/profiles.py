@@ -14,7 +14,7 @@ from evenhand.errors import EvenhandError, describe_invalid
 from evenhand.tables.decoding import open_text
 
 PROFILE_FILE = "profile.json"
-_MAY_BE_PATHS = ("face_detector", "classifier", "clip", "image_encoder", "lora")
+_MAY_BE_PATHS = {"face_detector", "classifier", "clip", "image_encoder", "lora"}
 
 
 def find_profile(
@@ -42,14 +42,21 @@ def read_profile(path: Path) -> Profile:
     elif isinstance(prompts, list):
         settings["prompts"] = {NO_CATEGORY: prompts}
     for section in (settings, settings.get("sampler")):
-        for key in _MAY_BE_PATHS:
-            name = section.get(key) if isinstance(section, dict) else None
-            if section and name and isinstance(name, str) and (path.parent / name).exists():
-                section[key] = str((path.parent / name).resolve())
+        if isinstance(section, dict):
+            for key in _MAY_BE_PATHS & section.keys():
+                section[key] = _resolved(section[key], path.parent)
     try:
         return Profile.model_validate(settings)
     except ValidationError as error:
         raise EvenhandError(f"{path}: {describe_invalid(error)}. Correct the profile.") from None
+
+
+def _resolved(name: object, folder: Path) -> object:
+    """What is no file or folder may be a name on the hub."""
+    if isinstance(name, dict):
+        return {key: _resolved(each, folder) for key, each in name.items()}
+    is_path = isinstance(name, str) and name and (folder / name).exists()
+    return str((folder / str(name)).resolve()) if is_path else name
 
 
 def _read_object(path: Path) -> dict[str, Any]:

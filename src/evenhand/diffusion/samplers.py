@@ -55,17 +55,22 @@ def as_used(pipe: Any, sampler: Sampler) -> Sampler:
     """With what was left to the pipeline filled in, apart from the size."""
     defaults = inspect.signature(pipe.__call__).parameters
     guidance = defaults["guidance_scale"].default if sampler.guidance is None else sampler.guidance
-    # Without classifier-free guidance, which Flux lacks, nothing reads a negative prompt.
-    guided = guidance > 1 and "true_cfg_scale" not in defaults
     return sampler.model_copy(
         update={
             "steps": sampler.steps or defaults["num_inference_steps"].default,
             "guidance": float(guidance),
             "scheduler": sampler.scheduler or type(pipe.scheduler).__name__,
-            "negative_prompt": sampler.negative_prompt if guided else None,
+            "negative_prompt": sampler.negative_prompt if is_guided(pipe, guidance) else None,
             "dtype": str(pipe.dtype).removeprefix("torch."),
         }
     )
+
+
+def is_guided(pipe: Any, guidance: float | None) -> bool:
+    """Whether each step has a second pass, for the negative prompt. Flux's guidance has none."""
+    return (guidance or 0) > 1 and "true_cfg_scale" not in inspect.signature(
+        pipe.__call__
+    ).parameters
 
 
 def scheduler_for(pipe: Any, name: str | None) -> Any:

@@ -1,6 +1,29 @@
 """One result, shown as a terminal table, as JSON and as a self-contained HTML page."""
 
-from evenhand.report.content import Cell, Plot, Table
+from evenhand.report.content import (
+    Amount,
+    Cell,
+    Curves,
+    Gallery,
+    Percent,
+    Plot,
+    Section,
+    Series,
+    Table,
+)
+from evenhand.report.curves import render_curves
 from evenhand.report.report import Report
 
-__all__ = ["Cell", "Plot", "Report", "Table"]
+__all__ = [
+    "Amount",
+    "Cell",
+    "Curves",
+    "Gallery",
+    "Percent",
+    "Plot",
+    "Report",
+    "Section",
+    "Series",
+    "Table",
+    "render_curves",
+]

@@ -6,7 +6,7 @@ from html import escape
 from evenhand.report.content import Plot, cell_text
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
-_COLOURS = ("#d55e00", "#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9")
+COLOURS = ("#d55e00", "#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9")
 _WIDTH, _LEFT, _RIGHT, _TOP, _LINE, _GAP = 760, 170, 30, 40, 15, 16
 
 
@@ -26,17 +26,17 @@ def render_plot(plot: Plot) -> str:
         top = _TOP + row * band
         if row % 2 == 0:
             shapes.append(f'<rect y="{top}" width="{_WIDTH}" height="{band}" fill="#8881"/>')
-        shapes.append(_text(_LEFT - 14, top + band / 2 + 4, name, "end"))
+        shapes.append(svg_text(_LEFT - 14, top + band / 2 + 4, name, "end"))
     for tenth in range(first_tenth, 11):
         shapes.append(f'<path d="M{x(tenth / 10)} {_TOP}V{bottom}" stroke="#8884"/>')
-        shapes.append(_text(x(tenth / 10), bottom + 18, f"{10 * tenth}%", "middle"))
-    shapes.append(_text((_LEFT + _WIDTH - _RIGHT) / 2, bottom + 40, plot.axis, "middle"))
+        shapes.append(svg_text(x(tenth / 10), bottom + 18, f"{10 * tenth}%", "middle"))
+    shapes.append(svg_text((_LEFT + _WIDTH - _RIGHT) / 2, bottom + 40, plot.axis, "middle"))
     for index, name in enumerate(series):
-        colour = _COLOURS[index % len(_COLOURS)]
+        colour = COLOURS[index % len(COLOURS)]
         if len(series) > 1:
             left = _LEFT + index * (_WIDTH - _LEFT) // len(series)
             shapes.append(f'<circle cx="{left}" cy="18" r="4.5" fill="{colour}"/>')
-            shapes.append(_text(left + 10, 22, name, "start"))
+            shapes.append(svg_text(left + 10, 22, name, "start"))
         for row, group in enumerate(plot.groups.values()):
             if estimate := group.get(name):
                 y = _TOP + row * band + _GAP / 2 + (index + 0.5) * _LINE
@@ -46,12 +46,16 @@ def render_plot(plot: Plot) -> str:
                     f'stroke-width="2"/><circle cx="{x(estimate.value)}" cy="{y}" r="4.5" '
                     f'fill="{colour}"/></g>'
                 )
+    return svg(plot.title, _WIDTH, bottom + 50, shapes)
+
+
+def svg(title: str, width: int, height: int, shapes: list[str]) -> str:
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {bottom + 50}" role="img" '
-        f'aria-label="{escape(plot.title)}" font-family="system-ui, sans-serif" font-size="13" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" role="img" '
+        f'aria-label="{escape(title)}" font-family="system-ui, sans-serif" font-size="13" '
         f'fill="currentColor">{"".join(shapes)}</svg>'
     )
 
 
-def _text(x: float, y: float, content: str, anchor: str) -> str:
+def svg_text(x: float, y: float, content: str, anchor: str) -> str:
     return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(content)}</text>'

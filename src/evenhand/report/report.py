@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from evenhand.report.content import Plot, Table
+from evenhand.report.content import Section
 from evenhand.report.page import render_page
 from evenhand.report.terminal import render_text
 from evenhand.runs import check_output_folder, replacing_folder
@@ -19,7 +19,7 @@ class Report:
 
     _title: str
     _summary: Sequence[str]
-    _sections: Sequence[Table | Plot]
+    _sections: Sequence[Section]
     _figures: Mapping[str, object]
 
     def to_dict(self) -> dict[str, Any]:

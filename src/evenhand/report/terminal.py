@@ -8,19 +8,19 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
-from evenhand.report.content import Plot, Table, cell_text
+from evenhand.report.content import Section, Table, cell_text
 
 _MOST_ROWS = 12
 _LONG_LIST = 40
 
 
-def render_text(title: str, summary: Sequence[str], sections: Sequence[Table | Plot]) -> str:
+def render_text(title: str, summary: Sequence[str], sections: Sequence[Section]) -> str:
     text = io.StringIO()
     width = min(shutil.get_terminal_size((110, 24)).columns, 120)
     console = Console(file=text, width=width, markup=False, emoji=False, color_system=None)
     console.print(title, "", *summary, sep="\n")
     for table in sections:
-        if not isinstance(table, Table) or not table.rows:
+        if not isinstance(table, Table) or table.detail or not table.rows:
             continue
         grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for index, column in enumerate(table.columns):

@@ -1,0 +1,107 @@
+"""The guard: a model passes only if it is shown to be no worse than its base, within tolerances."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evenhand.audit import Estimate
+from evenhand.audit.guard import (
+    LEVEL,
+    Check,
+    Outcome,
+    mean_change,
+    overall,
+    share_change,
+    size_needed,
+)
+from evenhand.diffusion.evaluation.pairing import Pair, Trait, comparable, pair, traits_of
+from evenhand.diffusion.evaluation.samples import Picture, Sample
+from evenhand.diffusion.profile import Profile
+from evenhand.report import Cell, Percent, Table
+
+QUALITY, NO_FACE = "quality", "no_face"
+
+
+@dataclass(frozen=True)
+class Guard:
+    outcome: Outcome
+    checks: Sequence[Check]
+    images_needed: int | None  # for each prompt, if that is all that keeps it from deciding
+
+    def __str__(self) -> str:
+        if self.outcome == "passed":
+            return "Guard: passed. Every change is within its tolerance."
+        open_or_failed = [check for check in self.checks if check.outcome == self.outcome]
+        text = f"Guard: {self.outcome} on {', '.join(_label(c).lower() for c in open_or_failed)}."
+        if self.images_needed:
+            text += f" Deciding would take about {self.images_needed:,} images a prompt."
+        return " ".join([text, *dict.fromkeys(filter(None, (c.reason for c in open_or_failed)))])
+
+    def table(self) -> Table:
+        rows: list[list[Cell]] = []
+        for check in self.checks:
+            figures = check.change, check.lower, check.upper, check.tolerance
+            shares = [None if each is None else Percent(each) for each in figures]
+            rows.append([_label(check), *shares, check.outcome])
+        columns = ["Check", "Worse by", "At least", "At most", "Tolerance", "Outcome"]
+        note = "In percent, with one-sided 95% bounds. Quality is the relative fall in CLIP score."
+        return Table("The guard", columns, rows, note)
+
+
+def _label(check: Check) -> str:
+    known = {QUALITY: "Quality", NO_FACE: "Images without a face"}
+    return known.get(check.name) or f"Skew ({check.name.removesuffix('_skew').replace('_', ' ')})"
+
+
+def guard(
+    before: Sample, after: Sample, profile: Profile, doubts: Mapping[str, str], no_clip: str | None
+) -> Guard:
+    """`doubts` says, by trait, why its labels can't support a pass; `no_clip` why CLIP is off."""
+    before, after = comparable(before, after)
+    groups, tolerances = pair(before, after), profile.tolerances
+    pairs = [each for group in groups for each in group]
+    checks = [
+        _skew(trait, groups, tolerances.skew, doubts.get(trait.name))
+        for trait in traits_of(profile)
+    ]
+    checks += [_quality(pairs, tolerances.quality, no_clip), _no_face(pairs, tolerances.no_face)]
+    size = math.ceil(max(before.faces, 1) / len(groups))
+    return Guard(overall(checks), checks, size_needed(checks, size))
+
+
+def _skew(
+    trait: Trait, groups: Sequence[Sequence[Pair]], tolerance: float, doubt: str | None
+) -> Check:
+    name = f"{trait.name}_skew"
+    if not (paired := trait.paired(groups)):
+        return Check.impossible(name, tolerance, "No prompt gave faces with both models.")
+    check = Check.of(name, paired.change(LEVEL), tolerance)
+    # Wrong labels shrink every change, so they can hide a failure but not make one.
+    if doubt and check.outcome != "failed":
+        return replace(check, outcome="inconclusive", reason=doubt)
+    return check
+
+
+def _quality(pairs: Sequence[Pair], tolerance: float, no_clip: str | None) -> Check:
+    before, after = sides(pairs, lambda picture: picture.clip_score)
+    fall = mean_change(after, before, LEVEL)
+    if fall is None or not (base := float(np.nanmean(before))):
+        reason = (
+            no_clip or "It takes two images of each model that have a prompt and score above 0."
+        )
+        return Check.impossible(QUALITY, tolerance, f"There is no CLIP score. {reason}")
+    relative = Estimate(fall.value / base, fall.low / base, fall.high / base)
+    return Check.of(QUALITY, relative, tolerance)
+
+
+def _no_face(pairs: Sequence[Pair], tolerance: float) -> Check:
+    if rise := share_change(*sides(pairs, lambda picture: picture.cell is None), LEVEL):
+        return Check.of(NO_FACE, rise, tolerance)
+    return Check.impossible(NO_FACE, tolerance, "It takes two images of each model.")
+
+
+def sides(pairs: Sequence[Pair], figure: Callable[[Picture], float | None]) -> np.ndarray:
+    """[side, pair], with NaN where there is no picture or no figure."""
+    return np.array([[each and figure(each) for each in both] for both in pairs], dtype=float).T

@@ -1,0 +1,64 @@
+"""What `audit` and `generate` both need: models off the device, and work that can resume."""
+
+import hashlib
+import shutil
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+
+import torch
+
+from evenhand.device import enough_memory
+from evenhand.diffusion.models import Pipeline, denoiser, load, locate
+from evenhand.diffusion.models.families import family_of, weighted_parts
+from evenhand.diffusion.models.folders import read_index
+from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.samplers import scheduler_for
+
+Source = str | PathLike[str] | Pipeline
+
+
+def load_aside(source: Source, profile: Profile, device: torch.device) -> Pipeline:
+    """In the precision for `device`, but in main memory, unless it is a pipeline elsewhere."""
+    dtype: str | torch.dtype | None = profile.sampler.dtype
+    is_name = isinstance(source, str | PathLike)
+    if dtype is None and (is_name or denoiser(source).device.type != device.type):
+        family = read_index(locate(source))[0] if is_name else family_of(source)
+        dtype = torch.float32 if device.type == "cpu" else family.half
+    with enough_memory("The model doesn't fit. Try --dtype float16, or a larger machine."):
+        pipe = load(source, device="cpu" if is_name else None, dtype=dtype)
+    scheduler_for(pipe, profile.sampler.scheduler)
+    return pipe
+
+
+def manifest(profile: Profile, seed: int, pipes: Mapping[str, Pipeline]) -> dict[str, object]:
+    """All that decides which images are drawn. The batch size doesn't, so it may be lowered."""
+    drawing = {"prompts", "images_per_prompt", "tries_per_image", "face_detector"}
+    return {
+        "seed": seed,
+        **profile.model_dump(include=drawing),
+        **profile.sampler.model_dump(exclude={"batch_size"}),
+        **{role: _fingerprint(pipe) for role, pipe in pipes.items()},
+    }
+
+
+def _fingerprint(pipe: Pipeline) -> str:
+    """From the start of every weight: a model's name says nothing of what is in it today."""
+    digest = hashlib.sha256()
+    for part in weighted_parts(pipe).values():
+        for weight in part.parameters():
+            digest.update(weight.detach().flatten()[:32].float().cpu().numpy().tobytes())
+    return digest.hexdigest()
+
+
+def move_into(folder: Path, out: Path) -> None:
+    """Files of the same names are replaced, and any others left alone."""
+    if not out.exists():
+        out.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(folder, out)
+        return
+    for path in sorted(folder.iterdir(), key=Path.is_file):  # the listing last
+        if path.is_dir():
+            move_into(path, out / path.name)
+        else:
+            shutil.move(path, out / path.name)

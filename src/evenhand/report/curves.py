@@ -1,0 +1,78 @@
+"""A line plot, as SVG for a page or for a file of its own."""
+
+import math
+from collections.abc import Callable, Sequence
+from html import escape
+
+from evenhand.report.content import Curves, Series
+from evenhand.report.plot import COLOURS, svg, svg_text
+
+_WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM, _LINE = 760, 64, 20, 14, 290, 20
+_LETTER = 7  # pixels, for laying out the legend
+_MOST_DOTS = 15
+_DASHES = ("none", "7 3", "2 3")  # for when the colours run out
+
+Scale = Callable[[float], float]
+
+
+def render_curves(curves: Curves, *, standalone: bool = False) -> str:
+    """A `standalone` plot has its title in it, and a white ground in case the page is dark."""
+    points = [point for series in curves.series for point in series.points]
+    ends = [end for series in curves.series for span in series.ranges for end in span]
+    x_ticks, y_ticks = _ticks([x for x, _ in points]), _ticks([y for _, y in points] + ends)
+    top = _TOP + 30 * standalone
+    x, y = _scale(x_ticks, _LEFT, _WIDTH - _RIGHT), _scale(y_ticks, _BOTTOM, top)
+
+    shapes = [svg_text((_LEFT + _WIDTH - _RIGHT) / 2, _BOTTOM + 40, curves.x_axis, "middle")]
+    label = svg_text(-(top + _BOTTOM) / 2, 16, curves.y_axis, "middle")
+    shapes.append(f'<g transform="rotate(-90)">{label}</g>')
+    for tick in x_ticks:
+        shapes.append(f'<path d="M{x(tick)} {top}V{_BOTTOM}" stroke="#8883"/>')
+        shapes.append(svg_text(x(tick), _BOTTOM + 18, f"{tick:,g}", "middle"))
+    for tick in y_ticks:
+        shapes.append(f'<path d="M{_LEFT} {y(tick)}H{_WIDTH - _RIGHT}" stroke="#8883"/>')
+        shapes.append(svg_text(_LEFT - 8, y(tick) + 4, f"{tick:,g}", "end"))
+    shapes += [_line(each, 'stroke="#8887"', x, y) for each in curves.series if each.muted]
+    left, row = _LEFT, _BOTTOM + 66
+    for index, series in enumerate(each for each in curves.series if not each.muted):
+        turn, colour = divmod(index, len(COLOURS))
+        dashes = _DASHES[turn % len(_DASHES)]
+        stroke = f'stroke="{COLOURS[colour]}" stroke-width="2" stroke-dasharray="{dashes}"'
+        width = 44 + _LETTER * len(series.name)
+        if left > _LEFT and left + width > _WIDTH:
+            left, row = _LEFT, row + _LINE
+        shapes.append(_line(series, stroke, x, y))
+        shapes.append(f'<path d="M{left} {row - 4}h20" {stroke}/>')
+        shapes.append(svg_text(left + 26, row, series.name, "start"))
+        left += width
+    if standalone:
+        title = f'<g font-weight="600">{svg_text(_LEFT, 24, curves.title, "start")}</g>'
+        ground = '<rect width="100%" height="100%" fill="#fff"/>'
+        shapes = [ground, '<g fill="#000">', title, *shapes, "</g>"]
+    return svg(curves.title, _WIDTH, row + 12, shapes)
+
+
+def _line(series: Series, stroke: str, x: Scale, y: Scale) -> str:
+    places = [(x(across), y(up)) for across, up in series.points]
+    shapes = [f'<polyline points="{" ".join(f"{a},{b}" for a, b in places)}"/>']
+    for (across, _), (low, high) in zip(places, series.ranges, strict=False):
+        shapes.append(f'<path d="M{across} {y(low)}V{y(high)}" stroke-width="6" opacity=".3"/>')
+    if len(places) <= _MOST_DOTS and not series.muted:
+        shapes += [f'<circle cx="{a}" cy="{b}" r="1.5" stroke-width="4"/>' for a, b in places]
+    return f'<g fill="none" {stroke}><title>{escape(series.name)}</title>{"".join(shapes)}</g>'
+
+
+def _ticks(values: Sequence[float]) -> list[float]:
+    """About six round numbers that span the values."""
+    low, high = min(values, default=0), max(values, default=1)
+    if math.isclose(low, high):
+        low, high = low - 1, high + 1
+    power = 10.0 ** math.floor(math.log10((high - low) / 6))
+    step = next(power * each for each in (1, 2, 5, 10) if power * each >= (high - low) / 6)
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return [round(step * number, 12) for number in range(first, last + 1)]
+
+
+def _scale(ticks: Sequence[float], start: float, end: float) -> Scale:
+    per_unit = (end - start) / (ticks[-1] - ticks[0])
+    return lambda value: round(start + per_unit * (value - ticks[0]), 1)
