@@ -37,7 +37,8 @@ def page() -> str:
         "# Commands\n",
         "Generated from `--help` by `make reference`.\n",
         "The exit status is 0 when a command is done, 1 when it is done but a file was unreadable,",
-        "and 2 after a mistake in the command or its input. Figures go to standard output;",
+        "2 after a mistake in the command or its input, 3 when the guard fails and 4 when it is",
+        "inconclusive. Figures go to standard output;",
         "progress and warnings go to standard error.",
     ]
     for name, command in commands():

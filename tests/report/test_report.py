@@ -2,10 +2,21 @@ import json
 from xml.etree import ElementTree
 
 import pytest
+from PIL import Image
 
 from evenhand import EvenhandError
 from evenhand.audit import Estimate
-from evenhand.report import Plot, Report, Table
+from evenhand.report import (
+    Amount,
+    Curves,
+    Gallery,
+    Percent,
+    Plot,
+    Report,
+    Series,
+    Table,
+    render_curves,
+)
 from evenhand.report.plot import render_plot
 
 MARKUP = "<script>[bold]x</script>"
@@ -45,3 +56,26 @@ def test_an_existing_report_needs_force(tmp_path):
     REPORT.save(tmp_path)
     with pytest.raises(EvenhandError, match="--force"):
         REPORT.save(tmp_path)
+
+
+def test_a_curve_lies_where_its_axes_say():
+    series = [Series(MARKUP, [(0, 0.1), (25, 0.45)], ranges=[(0.1, 0.1), (0.4, 0.6)])]
+    svg = ElementTree.fromstring(render_curves(Curves("Title", "x", "y", series), standalone=True))
+    texts = {text.text: text for text in svg.iterfind(".//{*}text")}
+    x, y = map(float, svg.find(".//{*}polyline").get("points").split()[1].split(","))
+    assert x == float(texts["25"].get("x"))
+    assert y == pytest.approx(sum(float(texts[t].get("y")) for t in ("0.4", "0.5")) / 2, abs=5)
+    assert {"Title", MARKUP, "0.6"} <= texts.keys()
+
+
+def test_pictures_are_in_the_page_and_details_only_there(tmp_path):
+    gallery = Gallery("Pictures", [MARKUP, "none"], {MARKUP: [Image.new("RGB", (900, 900)), None]})
+    table = Table(
+        "More", ["Score", "Share"], [[Amount(22.351, 22, 23), Percent(0.05)]], detail=True
+    )
+    report = Report("Title", [], [gallery, table], {})
+    page = report.save(tmp_path).read_text(encoding="utf-8")
+    assert page.count("src=") == page.count('src="data:image/jpeg') == 1
+    assert "<script" not in page
+    assert "22.35 <small>[22.00, 23.00]</small>" in page and ">5.0<" in page
+    assert "More" not in str(report)

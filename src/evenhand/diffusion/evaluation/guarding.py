@@ -97,7 +97,8 @@ def _quality(pairs: Sequence[Pair], tolerance: float, no_clip: str | None) -> Ch
 
 
 def _no_face(pairs: Sequence[Pair], tolerance: float) -> Check:
-    if rise := share_change(*sides(pairs, lambda picture: picture.cell is None), LEVEL):
+    before, after = sides(pairs, lambda picture: picture.cell is None)
+    if rise := share_change(before, after, LEVEL):
         return Check.of(NO_FACE, rise, tolerance)
     return Check.impossible(NO_FACE, tolerance, "It takes two images of each model.")
 

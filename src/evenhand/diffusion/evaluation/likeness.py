@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import torch
 from PIL.Image import Image
 
@@ -74,14 +74,18 @@ def measure_quality(samples: Samples, no_clip: str | None, device: torch.device)
             quality.distances |= dict(zip(names, figures, strict=True))
             quality.images |= dict.fromkeys(names, used)
 
+    named = samples["model"].profile.image_encoder
     attempt(["ssim"], lambda: _ssim(pairs))
     attempt(["fid", "kid"], lambda: _distances(Inception(device), sides, paired))
-    attempt(["dinov2_frechet", "dinov2_kid"], lambda: _distances(_dinov2(device), sides, paired))
+    attempt(
+        ["dinov2_frechet", "dinov2_kid"], lambda: _distances(_dinov2(named, device), sides, paired)
+    )
     return quality
 
 
-def _dinov2(device: torch.device) -> ImageEncoder:
-    return ImageEncoder(DINOV2, device, f"as {DINOV2} in the working directory")
+def _dinov2(named: str, device: torch.device) -> ImageEncoder:
+    """The profile's encoder serves if it is a DINOv2, which lets a folder stand in for the hub."""
+    return ImageEncoder(named if "dinov2" in Path(named).name.lower() else DINOV2, device)
 
 
 def _ssim(pairs: Sequence[tuple[Picture, Picture]]) -> tuple[int, list[Estimate]]:
@@ -113,7 +117,7 @@ def _distances(
 def spread(items: Sequence[T], most: int) -> list[T]:
     """Evenly spaced, so that they come from all prompts."""
     count = min(most, len(items))
-    return [items[index] for index in np.arange(count) * len(items) // max(count, 1)]
+    return [items[step * len(items) // count] for step in range(count)]
 
 
 def quality_table(quality: Quality) -> Table:

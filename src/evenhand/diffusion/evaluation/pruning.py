@@ -29,11 +29,14 @@ def pruning_report(
         rows |= without_blocks(base_pipe, plan, requests, profile.sampler, device)
     costs = measure_costs(pipes, profile.sampler, device)
     advice = "Skew has not been measured: `evenhand diffusion audit --against` does that."
-    sections = [cost_table(costs, detail=False), Gallery("The same seeds", prompts, rows)]
     return Report(
         f"Blocks removed: {len(plan.removed)}" if plan else "The model beside its base",
         [*plan_summary(plan), *savings(costs), advice],
-        [*sections, *plan_sections(plan)],
+        [
+            cost_table(costs, detail=False),
+            Gallery("The same seeds", prompts, rows),
+            *plan_sections(plan),
+        ],
         {"costs": costs, "plan": plan and plan.model_dump()},
     )
 
