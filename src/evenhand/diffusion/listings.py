@@ -37,6 +37,10 @@ class Entry:
     labels: Mapping[str, str]  # without the attributes that the row has no value of
     other_race: str | None  # one of FairFace's that is not among the values
 
+    @property
+    def group(self) -> str:
+        return ", ".join(filter(None, [*self.labels.values(), self.other_race]))
+
 
 def read_entries(folder: Path, attributes: Attributes) -> list[Entry]:
     """From every listing in the folder or below it. A row that repeats another counts once."""

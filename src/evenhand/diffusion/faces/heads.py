@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save_file
 from scipy.special import softmax
 
-from evenhand.diffusion.encoders import ImageEncoder
+from evenhand.diffusion.encoders import ImageEncoder, unit_length
 from evenhand.errors import EvenhandError, describe_invalid
 
 BUNDLED = Path(__file__).parents[2] / "bundled" / "faces"
@@ -35,10 +35,6 @@ class Head:
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         return np.asarray(softmax(unit_length(features) @ self.weight.T + self.bias, axis=1))
-
-
-def unit_length(features: np.ndarray) -> np.ndarray:
-    return np.asarray(features / np.linalg.norm(features, axis=1, keepdims=True))
 
 
 def save_heads(heads: Mapping[str, Head], settings: Settings, folder: Path) -> None:
