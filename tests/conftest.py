@@ -7,7 +7,7 @@ from evenhand import claims
 from evenhand.cli import main
 from tests.toy import TINY_ENCODER, toy_article, write_jsonl
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.servers"]
 
 SHARED = Path(__file__).parents[2] / "shared" / "data" / "claims"
 os.environ["EVENHAND_INCEPTION"] = "absent.pth"  # no test downloads these weights

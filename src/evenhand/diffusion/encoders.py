@@ -63,7 +63,10 @@ class ImageEncoder:
     def _tokenizer(self) -> Any:
         # SigLIP's own class needs SentencePiece, but its tokenizer.json does not.
         kind = PreTrainedTokenizerFast if self.kind == "siglip" else AutoTokenizer
-        return load_pretrained(kind, self.name, where=self._where)
+        tokenizer = load_pretrained(kind, self.name, where=self._where)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):  # it loads even without its files
+            raise EvenhandError(f"{self.name} lacks its tokenizer. Copy the whole model's folder.")
+        return tokenizer
 
     def _pooled(self, prepared: torch.Tensor) -> torch.Tensor:
         encode = getattr(self._model, "get_image_features", self._model)

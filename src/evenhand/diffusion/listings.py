@@ -43,7 +43,7 @@ class Entry:
 
 
 def read_entries(folder: Path, attributes: Attributes) -> list[Entry]:
-    """From every listing in the folder or below it. A row that repeats another counts once."""
+    """From the folder's metadata files, or else its labels. A repeated row counts once."""
     files = files_in(folder)
     images = [path for path in files if path.suffix.lower() in SUFFIXES]
     if not images:
@@ -53,6 +53,7 @@ def read_entries(folder: Path, attributes: Attributes) -> list[Entry]:
             f"{folder} has no metadata.csv. Add one with the columns file_name and text, or give "
             "the folder that holds both FairFace's labels and its images."
         )
+    listings = [path for path in listings if path.stem.lower() == "metadata"] or listings
     finder = _Finder(images)
     columns = _COLUMNS | {name: [name] for name in attributes}
     entries: dict[tuple[Path, str], Entry] = {}
