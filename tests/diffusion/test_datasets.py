@@ -31,7 +31,7 @@ def read(folder, files):
 def test_a_folder_with_captions_and_labels(tmp_path, suffix):
     rows = [
         ("file_name", "text", "race", "gender", "named_text"),
-        ("a.png", "a nurse, smiling", "black", "Woman", "a Black nurse"),
+        ("a.png", "a nurse, smiling", "ｂｌａｃｋ", "Woman", "a Black nurse"),
         ("b.png", "a pilot", "", "Male", ""),
     ]
     if suffix == "jsonl":
@@ -60,6 +60,7 @@ def test_fairface_has_four_races_and_counts_the_others(tmp_path, caplog, inside)
         Example(tmp_path / inside / "val/1.jpg", "a photo of a person", ("Female", "Asian")),
     ]
     assert "1 Middle Eastern" in caplog.text
+    assert "without a caption, given 'a photo of a person': 2" in caplog.text
     assert "no row lists them: 1" in caplog.text
 
 

@@ -41,6 +41,8 @@ def read_examples(folders: Iterable[str | PathLike[str]], profile: Profile) -> E
         if not (entries := [entry for entry in entries if not entry.other_race]):
             raise EvenhandError(f"{folder} has no images of the profile's groups. Add some.")
         found = [_example(entry, profile) for entry, _ in readable(entries, examples.unreadable)]
+        if bare := sum(not entry.caption for entry in entries):
+            log.info("%s: images without a caption, given '%s': %d.", folder, NO_CAPTION, bare)
         if unlabelled := sum(example.cell is None for example in found):
             attributes = " or ".join(profile.attributes)
             log.info("%s: images without a label for %s: %d.", folder, attributes, unlabelled)

@@ -1,6 +1,7 @@
 """Match the labels of data sets and classifiers to an attribute's values."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 # In the order of the outputs of FairFace's own checkpoints.
@@ -37,7 +38,7 @@ def match(label: str, values: Sequence[str]) -> str | None:
 
 
 def _plain(label: str) -> str:
-    return re.sub(r"[^\w+]|_", "", label.casefold())
+    return re.sub(r"[^\w+]|_", "", unicodedata.normalize("NFKC", label).casefold())
 
 
 def _meaning(label: str) -> str:
