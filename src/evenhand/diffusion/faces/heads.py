@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 from pydantic import BaseModel, ConfigDict, ValidationError
 from safetensors import SafetensorError
-from safetensors.numpy import load, save_file
+from safetensors.numpy import load, save
 from scipy.special import softmax
 
 from evenhand.diffusion.encoders import ImageEncoder, unit_length
@@ -43,7 +43,7 @@ def save_heads(heads: Mapping[str, Head], settings: Settings, folder: Path) -> N
         for name, head in heads.items()
         for part, values in vars(head).items()
     }
-    save_file(tensors, folder / _WEIGHTS)
+    (folder / _WEIGHTS).write_bytes(save(tensors))
     (folder / SETTINGS).write_text(settings.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
