@@ -24,7 +24,7 @@ from evenhand.diffusion.listings import read_entries, readable
 from evenhand.report import Report, Table
 
 ATTRIBUTES = {"gender": GENDERS, "race": FOUR_RACES}
-HAAR_STEP = 2  # of the photos in which Haar finds the face, every second is classified
+HAAR_STEP = 3  # of the photos in which Haar finds the face, every third is classified
 
 
 def detection(folder: Path, detectors: list[Detector]) -> tuple[Table, list[Path]]:

@@ -66,7 +66,9 @@ def test_fairface_has_four_races_and_counts_the_others(tmp_path, caplog, inside)
 
 def test_labels_saved_by_excel_on_windows(tmp_path):
     text = "\ufefffile;age;gender;race\r\nval\\Jos\u00e9.JPG;09. Mrz;Male;Indian\r\n;;;\r\n"
-    (example,) = read(tmp_path, {"labels.csv": text, "~$labels.xlsx": "", "val/Jose\u0301.jpg": None})
+    (example,) = read(
+        tmp_path, {"labels.csv": text, "~$labels.xlsx": "", "val/Jose\u0301.jpg": None}
+    )
     assert example.path.exists()
     assert example.cell == ("Male", "Indian")
 

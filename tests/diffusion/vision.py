@@ -39,7 +39,9 @@ def noise(seed, size=(40, 40)):
 
 
 def drawing(gender, race, seed):
-    return Image.blend(Image.new("RGB", (40, 40), (*RACES[race], GENDERS[gender])), noise(seed), 0.2)
+    return Image.blend(
+        Image.new("RGB", (40, 40), (*RACES[race], GENDERS[gender])), noise(seed), 0.2
+    )
 
 
 def write_fairface(folder, each=3):

@@ -35,7 +35,9 @@ def test_a_detector_crops_as_fairface_does(name, photo):
 def test_yunet_follows_a_face_that_is_tilted_or_fills_a_large_picture(photo):
     yunet = load_detector(str(YUNET))
     upright = yunet.find(photo).edge
-    assert np.angle(yunet.find(photo.rotate(-20)).edge / upright, deg=True) == pytest.approx(20, abs=6)
+    assert np.angle(yunet.find(photo.rotate(-20)).edge / upright, deg=True) == pytest.approx(
+        20, abs=6
+    )
     close_up = photo.crop((112, 112, 336, 336)).resize((1120, 1120))
     assert abs(yunet.find(close_up).edge / upright) == pytest.approx(5, rel=0.15)
 

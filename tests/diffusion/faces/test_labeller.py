@@ -9,7 +9,14 @@ from evenhand import EvenhandError
 from evenhand.diffusion.faces import load_labeller
 from evenhand.diffusion.images import read_image
 from evenhand.diffusion.profile import Profile
-from tests.diffusion.vision import FACES, YUNET, needs_faces, noise, save_dinov2, save_with_processor
+from tests.diffusion.vision import (
+    FACES,
+    YUNET,
+    needs_faces,
+    noise,
+    save_dinov2,
+    save_with_processor,
+)
 
 JOINT = {"woman, light": 0.25, "woman, medium-dark": 0.35, "man, light": 0.4}
 TONES = {"gender": ["man", "woman"], "skin_tone": ["light", "medium-dark"]}

@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 from evenhand.audit import Estimate
 from evenhand.diffusion.faces.confusion import Confusion
 from evenhand.diffusion.faces.fitting import FOLDS
-from evenhand.report import Report, Table
+from evenhand.report import Cell, Report, Table
 from evenhand.report.content import cell_text
 
 _TITLE = "A classifier of perceived gender and race"
@@ -73,7 +73,11 @@ class Findings:
             }
             for name, trial in self.trials.items()
         }
-        figures = {"backbone": self.backbone, "photos": len(self.detected), "attributes": attributes}
+        figures = {
+            "backbone": self.backbone,
+            "photos": len(self.detected),
+            "attributes": attributes,
+        }
         return Report(_TITLE, [self._method(), _PURPOSE], self._tables(), figures)
 
     def card(self) -> str:
@@ -93,9 +97,11 @@ class Findings:
     def _tables(self) -> list[Table]:
         tables = []
         for name, trial in self.trials.items():
-            errors = [(group, *figures) for group, figures in trial.errors().items()]
+            errors = [(group, photos, rate) for group, (photos, rate) in trial.errors().items()]
             counts = trial.confusion().counts
-            guesses = [(value, *row) for value, row in zip(trial.values, counts, strict=True)]
+            guesses: list[Sequence[Cell]] = [
+                (value, *row) for value, row in zip(trial.values, counts, strict=True)
+            ]
             tables += [
                 Table(f"Errors on {name}", ["group", "photos", "% wrong [95% interval]"], errors),
                 Table(f"Guesses of {name}", ["FairFace's label", *trial.values], guesses),

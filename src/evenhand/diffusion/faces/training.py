@@ -68,7 +68,7 @@ def task_of(name: str, values: Sequence[str], photos: Photos, backbone: ImageEnc
     return Task(
         photos.features[rows],
         np.array([values.index(label) for label in photos.labels(name)[rows]]),
-        np.array([photos.entries[row].group for row in rows]),
+        np.array([entry.group for entry in photos.entries])[rows],
         hints_for(name, backbone, photos.features.shape[1]),
     )
 
