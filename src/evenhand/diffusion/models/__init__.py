@@ -9,7 +9,7 @@ from evenhand.diffusion.models.blocks import (
 )
 from evenhand.diffusion.models.costs import Costs, count_flops
 from evenhand.diffusion.models.denoising import Denoising, Level
-from evenhand.diffusion.models.exporting import export
+from evenhand.diffusion.models.exporting import check_exportable, export
 from evenhand.diffusion.models.families import (
     Network,
     Pipeline,
@@ -20,7 +20,6 @@ from evenhand.diffusion.models.families import (
 from evenhand.diffusion.models.loading import load
 from evenhand.diffusion.models.locating import locate, source_folder
 from evenhand.diffusion.models.plans import Plan, plan_of, read_plan, set_plan
-from evenhand.diffusion.models.stored import check_exportable
 from evenhand.diffusion.models.timing import measure_seconds, step_seconds
 
 __all__ = [

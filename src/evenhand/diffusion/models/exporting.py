@@ -1,13 +1,9 @@
 """Write a pruned pipeline twice: physically smaller, and in stock shapes."""
 
-import copy
 import json
 import shutil
 from pathlib import Path
 
-from diffusers import ModelMixin
-
-from evenhand.diffusion.models import pruned
 from evenhand.diffusion.models.blocks import remove_blocks, removed_blocks
 from evenhand.diffusion.models.families import (
     Network,
@@ -20,12 +16,33 @@ from evenhand.diffusion.models.folders import CODE, INDEX, read_json
 from evenhand.diffusion.models.locating import TEXT_FILES, source_folder
 from evenhand.diffusion.models.parts import quietly
 from evenhand.diffusion.models.plans import PLAN, Plan, plan_of, write_plan
-from evenhand.diffusion.models.stored import as_stored, check_exportable
+from evenhand.diffusion.models.single_files import check_single_file, write_single_file
+from evenhand.diffusion.models.stored import as_stored
+from evenhand.errors import EvenhandError
+
+_FOREIGN = {
+    "lora_": "a LoRA. Call fuse_lora() to keep its effect, and then unload_lora_weights()",
+    "_ip.": "an IP-Adapter. Call unload_ip_adapter(), and load it again after pruning",
+    ".to_qkv.": "fused projections. Call unfuse_qkv_projections()",
+}
+
+
+def check_exportable(pipe: Pipeline, single_file: bool = False) -> None:
+    """Cheap, so that it can come before the work whose result is to be exported."""
+    if single_file:
+        check_single_file(pipe)
+    for name, part in weighted_parts(pipe).items():
+        if getattr(part, "hf_quantizer", None):
+            raise EvenhandError(f"The {name} is quantised. Prune first, and quantise the result.")
+        keys = list(part.state_dict())
+        for sign, advice in _FOREIGN.items():
+            if any(sign in key for key in keys):
+                raise EvenhandError(f"The {name} can't be exported while it holds {advice}.")
 
 
 def export(pipe: Pipeline, folder: Path, single_file: bool = False) -> None:
     """Write model/, compatible/ and plan.json into a folder that the caller stages."""
-    check_exportable(pipe)
+    check_exportable(pipe, single_file)
     family = family_of(pipe)
     plan = plan_of(pipe) or Plan(base="unknown", method="unknown", removed=[])
     if set(plan.removed) != set(removed := removed_blocks(denoiser(pipe))):  # as after two rounds
@@ -44,6 +61,8 @@ def export(pipe: Pipeline, folder: Path, single_file: bool = False) -> None:
     _save_index(pipe, compatible, "diffusers")
     _save_index(pipe, small, CODE if removed else "diffusers")
     write_plan(plan, folder)
+    if single_file:
+        write_single_file(pipe, plan, folder / "model.safetensors")
 
 
 def _forget_path(part: Network) -> None:
@@ -64,14 +83,15 @@ def _save_other_parts(pipe: Pipeline, folder: Path) -> None:
 
 
 def _save_small(network: Network, folder: Path) -> None:
-    ModelMixin.save_pretrained(network, folder)
     if removed_blocks(network):
-        shutil.copyfile(pruned.__file__, folder / f"{CODE}.py")
+        network.save_small(folder)
+    else:
+        network.save_pretrained(folder)
 
 
 def _save_index(pipe: Pipeline, folder: Path, library: str) -> None:
     family = family_of(pipe)
-    index = json.loads(copy.copy(pipe).to_json_string())
+    index = json.loads(pipe.to_json_string())
     index.pop("_name_or_path", None)
     index |= {"_class_name": family.pipeline, family.part: [library, family.network.__name__]}
     (folder / INDEX).write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")

@@ -8,6 +8,7 @@ import torch
 from evenhand.device import pick_device
 from evenhand.diffusion.models.blocks import remove_zeroed_blocks
 from evenhand.diffusion.models.families import (
+    SD,
     Family,
     Pipeline,
     denoiser,
@@ -20,6 +21,7 @@ from evenhand.diffusion.models.folders import read_index
 from evenhand.diffusion.models.locating import locate
 from evenhand.diffusion.models.parts import quietly, read_folder
 from evenhand.diffusion.models.plans import plan_of, set_plan
+from evenhand.diffusion.models.single_files import read_single_file
 from evenhand.errors import EvenhandError
 
 _DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
@@ -43,8 +45,11 @@ def load(
     if isinstance(model, str | PathLike):
         place = pick_device(None if device is None else str(device))
         path = locate(model)
+        family, read = (
+            (read_index(path)[0], read_folder) if path.is_dir() else (SD, read_single_file)
+        )
         with quietly():
-            pipe = read_folder(path, precision or _default_dtype(read_index(path)[0], place))
+            pipe = read(path, precision or _default_dtype(family, place))
         pipe.register_to_config(_name_or_path=str(path))
     else:
         here = denoiser(model).device

@@ -4,9 +4,11 @@ This file is copied beside a pruned model's weights, so it imports only torch an
 classes keep their stock names, by which diffusers looks up how to scale a LoRA.
 """
 
+import shutil
 import warnings
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import diffusers
@@ -117,6 +119,7 @@ def _remove_from_single_stream(block: Any, part: str) -> None:
 class Pruned:
     stock: Any
     config: Any
+    _keys_to_ignore_on_load_unexpected = (r"transformer_blocks\.",)  # see save_small
 
     @classmethod
     def from_config(cls, *args: Any, **kwargs: Any) -> Any:
@@ -145,6 +148,21 @@ class Pruned:
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
         """In stock shapes, which load correctly whichever class the pipeline's index names."""
         self.with_stock_shapes().save_pretrained(*args, **kwargs)
+
+    def save_small(self: Any, folder: Path) -> None:
+        """With this file, and a removed weight left empty, at which the stock class stops.
+
+        Were they all just missing, it would warn and then compute with whatever is in memory.
+        """
+        with torch.device("meta"):
+            wanted = self.stock.from_config(self.config).state_dict()
+        present = self.state_dict()
+        marker = {
+            next(key for key in wanted if key not in present): torch.zeros(0, dtype=self.dtype)
+        }
+        with self.register_state_dict_post_hook(lambda _, weights, *__: weights.update(marker)):
+            self.stock.save_pretrained(self, folder)
+        shutil.copyfile(__file__, folder / "pruned.py")
 
     def load_lora_adapter(self, weights: Any, *args: Any, **kwargs: Any) -> None:
         if isinstance(weights, dict):

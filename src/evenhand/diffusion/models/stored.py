@@ -8,24 +8,6 @@ from torch import Tensor
 from evenhand.diffusion.models.families import Pipeline, sharing_copy, weighted_parts
 from evenhand.diffusion.models.folders import main_dtype, read_weights
 from evenhand.diffusion.models.locating import source_folder
-from evenhand.errors import EvenhandError
-
-_FOREIGN = {
-    "lora_": "a LoRA. Call fuse_lora() to keep its effect, and then unload_lora_weights()",
-    "_ip.": "an IP-Adapter. Call unload_ip_adapter(), and load it again after pruning",
-    ".to_qkv.": "fused projections. Call unfuse_qkv_projections()",
-}
-
-
-def check_exportable(pipe: Pipeline) -> None:
-    """Cheap, so that it can come before the work whose result is to be exported."""
-    for name, part in weighted_parts(pipe).items():
-        if getattr(part, "hf_quantizer", None):
-            raise EvenhandError(f"The {name} is quantised. Prune first, and quantise the result.")
-        keys = list(part.state_dict())
-        for sign, advice in _FOREIGN.items():
-            if any(sign in key for key in keys):
-                raise EvenhandError(f"The {name} can't be exported while it holds {advice}.")
 
 
 def as_stored(pipe: Pipeline, name: str) -> Any:
