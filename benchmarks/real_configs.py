@@ -11,7 +11,7 @@ from evenhand.diffusion.models.folders import has_weights, parts_of, read_index
 CONFIGS = Path(__file__).parents[2] / "shared" / "data" / "sd-configs"
 
 
-def real_pipeline(name: str, dtype: torch.dtype = torch.float32, seed: int = 0):
+def real_pipeline(name: str, dtype: torch.dtype = torch.float32, seed: int = 0, device="cpu"):
     """sd15, sd21-base, sd21-768-v or sdxl-base. A random safety checker is of no use: left out."""
     folder = CONFIGS / name
     family, index = read_index(folder)
@@ -24,10 +24,11 @@ def real_pipeline(name: str, dtype: torch.dtype = torch.float32, seed: int = 0):
         if not has_weights(part):
             parts[part] = kind.from_pretrained(folder / part)
             continue
-        if library == "diffusers":
-            network = kind.from_config(kind.load_config(folder / part))
-        else:
-            network = kind(kind.config_class.from_pretrained(folder / part))
+        with torch.device(device):
+            if library == "diffusers":
+                network = kind.from_config(kind.load_config(folder / part))
+            else:
+                network = kind(kind.config_class.from_pretrained(folder / part))
         parts[part] = torch.nn.Module.to(network, dtype).eval()
     if family.pipeline == "StableDiffusionPipeline":
         parts |= {"safety_checker": None, "feature_extractor": None}

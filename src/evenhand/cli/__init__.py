@@ -17,6 +17,7 @@ from evenhand.cli import (
     claims_review,
     demo,
     diffusion_audit,
+    diffusion_blocks,
     diffusion_classifier,
 )
 
@@ -27,6 +28,7 @@ for _commands in (claims_import, claims, claims_label, claims_network, claims_re
     _claims.add_typer(_commands.app)
 app.add_typer(_claims, name="claims")
 _diffusion = typer.Typer(no_args_is_help=True, help="Prune image generators, and audit their skew.")
+_diffusion.add_typer(diffusion_blocks.app)
 _diffusion.add_typer(diffusion_audit.app)
 _diffusion.add_typer(diffusion_classifier.app)
 app.add_typer(_diffusion, name="diffusion")

@@ -4,6 +4,7 @@ import torch
 
 from evenhand.diffusion import models
 from evenhand.diffusion.models.calls import call, example_inputs
+from tests.diffusion.tiny import tiny_pipeline
 
 SIZE = (8, 12)  # not square, so that a mix-up of height and width shows
 
@@ -37,3 +38,14 @@ def draw(pipe, **options):
     pipe.set_progress_bar_config(disable=True)
     options = {"height": 32, "width": 32, "num_inference_steps": 2, "output_type": "pt"} | options
     return pipe("a nurse", generator=torch.Generator().manual_seed(0), **options).images
+
+
+def gated_drawing(family):
+    pipe = tiny_pipeline(family)
+    network = models.denoiser(pipe)
+    with closed(network, some_blocks(network)):
+        return draw(pipe)
+
+
+def size_of(network):
+    return sum(each.numel() for each in network.parameters())

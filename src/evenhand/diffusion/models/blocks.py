@@ -84,7 +84,6 @@ def remove_blocks(network: Network, names: Iterable[str]) -> None:
     wanted, known = [*removed_blocks(network), *names], _all_names(network)
     _check_names(wanted, known)
     if wanted:
-        network.__class__ = network_family(network).network
         pruned.remove(network, [name for name in known if name in wanted])
 
 

@@ -4,6 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
+import torch
+
+from evenhand.diffusion.models import pruned
 from evenhand.diffusion.models.blocks import remove_blocks, removed_blocks
 from evenhand.diffusion.models.families import (
     Network,
@@ -12,8 +15,8 @@ from evenhand.diffusion.models.families import (
     family_of,
     weighted_parts,
 )
-from evenhand.diffusion.models.folders import CODE, INDEX, read_json
-from evenhand.diffusion.models.locating import TEXT_FILES, source_folder
+from evenhand.diffusion.models.folders import CODE, INDEX, is_text, read_json
+from evenhand.diffusion.models.locating import source_folder
 from evenhand.diffusion.models.parts import quietly
 from evenhand.diffusion.models.plans import PLAN, Plan, plan_of, write_plan
 from evenhand.diffusion.models.single_files import check_single_file, write_single_file
@@ -83,10 +86,17 @@ def _save_other_parts(pipe: Pipeline, folder: Path) -> None:
 
 
 def _save_small(network: Network, folder: Path) -> None:
-    if removed_blocks(network):
-        network.save_small(folder)
-    else:
-        network.save_pretrained(folder)
+    """One removed weight is kept, empty, so that the stock class stops at its shape.
+
+    Were they all just missing, it would warn, and then compute with whatever is in memory.
+    """
+    present = network.state_dict()
+    missing = [key for key in pruned.stock_outline(network).state_dict() if key not in present]
+    marker = {key: torch.zeros(0, dtype=network.dtype) for key in missing[:1]}
+    with network.register_state_dict_post_hook(lambda _, weights, *__: weights.update(marker)):
+        type(network).save_pretrained(network, folder)
+    if missing:
+        shutil.copyfile(pruned.__file__, folder / f"{CODE}.py")
 
 
 def _save_index(pipe: Pipeline, folder: Path, library: str) -> None:
@@ -105,7 +115,7 @@ def _copy_extras(pipe: Pipeline, target: Path) -> None:
     for path in source.iterdir():
         if path.name in skipped or path.name.startswith(".") or path.suffix == ".partial":
             continue
-        if path.is_file() and (path.suffix in TEXT_FILES or path.name.startswith("LICENSE")):
+        if path.is_file() and is_text(path.name):
             shutil.copyfile(path, target / path.name)
         elif path.is_dir() and not _is_output(path, target):
             for file in filter(Path.is_file, path.rglob("*")):

@@ -19,7 +19,7 @@ Network = Any
 class Family:
     pipeline: str
     part: str  # the denoiser's name in the pipeline
-    network: Any  # its class, with the stock one as `.stock`
+    network: Any  # the class that loads it pruned, with the stock one as `.stock`
     half: torch.dtype = torch.float16
     t5_tokens: int = 0
     clip_tokens: bool = True  # whether CLIP's tokens are among those attended to

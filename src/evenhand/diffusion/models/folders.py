@@ -58,6 +58,11 @@ def has_weights(part: str) -> bool:
     return not part.startswith(("scheduler", "tokenizer", "feature_extractor"))
 
 
+def is_text(file: str) -> bool:
+    """A configuration, vocabulary, card, licence or list of prompts."""
+    return file.endswith((".json", ".txt", ".model", ".md", ".csv")) or file.startswith("LICENSE")
+
+
 def choose_weights(names: Iterable[str]) -> tuple[list[str], str | None]:
     """A whole set of files, and its variant: safetensors before pickles, then full precision."""
     sets: dict[tuple[str, str | None, int], list[str]] = {}

@@ -59,7 +59,9 @@ def read_folder(folder: Path, dtype: torch.dtype) -> Pipeline:
     kind = getattr(diffusers, family.pipeline)
     accepted = inspect.signature(kind).parameters
     classes = {
-        name: family.network if (name, entry[0]) == (family.part, CODE) else _class(folder, *entry)
+        name: family.network
+        if (name, entry[0]) == (family.part, CODE)
+        else stock_class(folder, *entry)
         for name, entry in parts_of(index).items()
         if name in accepted
     }
@@ -80,7 +82,7 @@ def read_folder(folder: Path, dtype: torch.dtype) -> Pipeline:
     return kind(**arguments)
 
 
-def _class(folder: Path, library: str, name: str) -> Any:
+def stock_class(folder: Path, library: str, name: str) -> Any:
     found = getattr(_LIBRARIES.get(library), _RENAMED.get(name, name), None)
     if not hasattr(found, "from_pretrained"):
         raise EvenhandError(

@@ -1,14 +1,12 @@
 """Diffusers' denoisers without the blocks that their configuration lists as `_removed_blocks`.
 
-This file is copied beside a pruned model's weights, so it imports only torch and diffusers. The
-classes keep their stock names, by which diffusers looks up how to scale a LoRA.
+This file is copied beside a pruned model's weights, so it imports only torch and diffusers.
 """
 
-import shutil
+import inspect
 import warnings
 from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import diffusers
@@ -27,7 +25,7 @@ class Removed(nn.Module):
 
     def forward(self, hidden_states: Tensor, *args: Any, **kwargs: Any) -> Any:
         zeros = _zeros(hidden_states, self.width)
-        return zeros if self.streams == 1 else (zeros,) * self.streams
+        return zeros if self.streams == 1 else (zeros, zeros[:, :1])
 
 
 class RemovedAttention(Removed):
@@ -75,7 +73,10 @@ def remove(network: Any, names: Iterable[str]) -> None:
             _replace(block, part)
             setattr(block, NORMS[part], nn.Identity())
     network.register_to_config(_removed_blocks=names)
-    network.__module__ = "diffusers"  # the library that a saved pipeline names: see save_pretrained
+    network.load_lora_adapter = partial(_load_lora, network)
+    network.save_pretrained = partial(_save, network)
+    # A pipeline passes on only those options, such as `variant`, that it finds in the signature.
+    network.save_pretrained.__signature__ = inspect.signature(type(network).save_pretrained)
 
 
 def _replace(block: Any, part: str, **shape: int) -> None:
@@ -110,84 +111,77 @@ def _remove_from_single_stream(block: Any, part: str) -> None:
         block.proj_mlp = partial(_zeros, width=block.mlp_hidden_dim)
         block.act_mlp = nn.Identity()
         linear.columns = range(used.start, border)
+    if not linear.columns:
+        block.norm.norm = FirstToken()
     linear.__class__ = PartialLinear
     weight = linear.weight.detach().clone()  # other networks may share it
     weight[:, : linear.columns.start] = weight[:, linear.columns.stop :] = 0
     linear.weight = nn.Parameter(weight, linear.weight.requires_grad)
 
 
-class Pruned:
+def stock_outline(network: Any) -> Any:
+    with torch.device("meta"):
+        return type(network).from_config(network.config)
+
+
+def with_stock_shapes(network: Any) -> Any:
+    """For saving: the whole network, with zeros in place of the removed weights."""
+    stock = stock_outline(network)
+    weights, wanted = network.state_dict(), stock.state_dict()
+    if weights.keys() - wanted.keys():
+        raise ValueError(
+            "A pruned model can't be saved with an adapter in it. To keep a LoRA, call "
+            "fuse_lora() and unload_lora_weights() first; for an IP-Adapter, "
+            "unload_ip_adapter(); for fused projections, unfuse_qkv_projections()."
+        )
+    for key in wanted.keys() - weights.keys():
+        weights[key] = torch.zeros(wanted[key].shape, dtype=network.dtype)
+    stock.load_state_dict(weights, assign=True)
+    return stock
+
+
+def _save(network: Any, *args: Any, **kwargs: Any) -> None:
+    """A saved pipeline's index names the stock class, so the weights must be whole."""
+    with_stock_shapes(network).save_pretrained(*args, **kwargs)
+
+
+def _load_lora(network: Any, weights: Any, *args: Any, **kwargs: Any) -> None:
+    if isinstance(weights, dict):
+        removed = [f".{name}." for name in network.config["_removed_blocks"]]
+        kept = {k: v for k, v in weights.items() if not any(name in f".{k}" for name in removed)}
+        if weights and not kept:
+            raise ValueError("This LoRA changes only blocks that were removed from the model.")
+        if skipped := len(weights) - len(kept):
+            message = f"{skipped} of the LoRA's {len(weights)} tensors are for removed blocks."
+            warnings.warn(f"{message} They are left out.", stacklevel=2)
+        weights = kept
+    type(network).load_lora_adapter(network, weights, *args, **kwargs)
+
+
+class Loader:
+    """What it loads has the stock class itself: `from_pipe` would turn a subclass down."""
+
     stock: Any
-    config: Any
-    _keys_to_ignore_on_load_unexpected = (r"transformer_blocks\.",)  # see save_small
+    _keys_to_ignore_on_load_unexpected = (
+        r"transformer_blocks\.",
+    )  # one removed key is kept, empty
 
     @classmethod
     def from_config(cls, *args: Any, **kwargs: Any) -> Any:
-        built = super().from_config(*args, **kwargs)  # type: ignore[misc]
+        built = cls.stock.from_config(*args, **kwargs)
         network = built[0] if isinstance(built, tuple) else built
-        names = network.config.get("_removed_blocks", [])
-        remove(network, names)
+        if names := network.config.get("_removed_blocks"):
+            remove(network, names)
         return built
 
-    def with_stock_shapes(self: Any) -> Any:
-        """For saving: the stock class, with these weights, and zeros for the removed ones."""
-        with torch.device("meta"):
-            stock = self.stock.from_config(self.config)
-        weights, wanted = self.state_dict(), stock.state_dict()
-        if weights.keys() - wanted.keys():
-            raise ValueError(
-                "A pruned model can't be saved with an adapter in it. To keep a LoRA, call "
-                "fuse_lora() and unload_lora_weights() first; for an IP-Adapter, "
-                "unload_ip_adapter(); for fused projections, unfuse_qkv_projections()."
-            )
-        for key in wanted.keys() - weights.keys():
-            weights[key] = torch.zeros(wanted[key].shape, dtype=self.dtype)
-        stock.load_state_dict(weights, assign=True)
-        return stock
 
-    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
-        """In stock shapes, which load correctly whichever class the pipeline's index names."""
-        self.with_stock_shapes().save_pretrained(*args, **kwargs)
-
-    def save_small(self: Any, folder: Path) -> None:
-        """With this file, and a removed weight left empty, at which the stock class stops.
-
-        Were they all just missing, it would warn and then compute with whatever is in memory.
-        """
-        with torch.device("meta"):
-            wanted = self.stock.from_config(self.config).state_dict()
-        present = self.state_dict()
-        marker = {
-            next(key for key in wanted if key not in present): torch.zeros(0, dtype=self.dtype)
-        }
-        with self.register_state_dict_post_hook(lambda _, weights, *__: weights.update(marker)):
-            self.stock.save_pretrained(self, folder)
-        shutil.copyfile(__file__, folder / "pruned.py")
-
-    def load_lora_adapter(self, weights: Any, *args: Any, **kwargs: Any) -> None:
-        if isinstance(weights, dict):
-            removed = [f"{name}." for name in self.config.get("_removed_blocks", [])]
-            kept = {
-                key: weight
-                for key, weight in weights.items()
-                if not any(f".{name}" in f".{key}" for name in removed)
-            }
-            if weights and not kept:
-                raise ValueError("This LoRA changes only blocks that were removed from the model.")
-            if skipped := len(weights) - len(kept):
-                message = f"{skipped} of the LoRA's {len(weights)} tensors are for removed blocks."
-                warnings.warn(f"{message} They are left out.", stacklevel=2)
-            weights = kept
-        super().load_lora_adapter(weights, *args, **kwargs)  # type: ignore[misc]
-
-
-class UNet2DConditionModel(Pruned, diffusers.UNet2DConditionModel):
+class UNet2DConditionModel(Loader, diffusers.UNet2DConditionModel):
     stock = diffusers.UNet2DConditionModel
 
 
-class SD3Transformer2DModel(Pruned, diffusers.SD3Transformer2DModel):
+class SD3Transformer2DModel(Loader, diffusers.SD3Transformer2DModel):
     stock = diffusers.SD3Transformer2DModel
 
 
-class FluxTransformer2DModel(Pruned, diffusers.FluxTransformer2DModel):
+class FluxTransformer2DModel(Loader, diffusers.FluxTransformer2DModel):
     stock = diffusers.FluxTransformer2DModel

@@ -9,12 +9,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from evenhand.diffusion.models import original_layout as layout
-from evenhand.diffusion.models.blocks import remove_blocks
 from evenhand.diffusion.models.families import SD, SDXL, Pipeline, family_of, weighted_parts
-from evenhand.diffusion.models.folders import INDEX, main_dtype, read_index
+from evenhand.diffusion.models.folders import CODE, INDEX, main_dtype, parts_of, read_index
 from evenhand.diffusion.models.locating import locate
-from evenhand.diffusion.models.parts import LOADING_ERRORS, first_line
+from evenhand.diffusion.models.parts import LOADING_ERRORS, first_line, stock_class
 from evenhand.diffusion.models.plans import METADATA_KEY, Plan, read_plan
+from evenhand.diffusion.models.pruned import with_stock_shapes
 from evenhand.diffusion.models.stored import as_stored
 from evenhand.errors import EvenhandError
 
@@ -41,8 +41,7 @@ def check_single_file(pipe: Pipeline) -> None:
 
 def original_weights(pipe: Pipeline) -> layout.Weights:
     unet, encoder = as_stored(pipe, "unet"), as_stored(pipe, "text_encoder")
-    remove_blocks(unet, [])
-    unet = unet.with_stock_shapes() if hasattr(unet, "with_stock_shapes") else unet
+    unet = with_stock_shapes(unet)
     weights = layout.unet_weights(unet) | layout.vae_weights(as_stored(pipe, "vae"))
     alone, first = layout.PREFIXES["text_encoder"]
     sd2 = family_of(pipe) is SD and unet.config.use_linear_projection
@@ -85,7 +84,9 @@ def config_folder(path: Path) -> Path:
     weights, plan = _open(path), read_plan(path)
     for folder in (path.with_suffix(""), path.parent / "compatible", path.parent):
         if (folder / INDEX).is_file() and read_plan(folder) in (None, plan):
-            return folder
+            family, index = read_index(folder)
+            if index[family.part][0] != CODE:
+                return folder
     width = next((each.shape[1] for key, each in weights.items() if "attn2.to_k" in key), 0)
     way_out = f"put a diffusers folder's files, without the weights, in {path.with_suffix('')}"
     if width not in _CONFIGS or weights[f"{_UNET}input_blocks.0.0.weight"].shape[1] != 4:
@@ -108,7 +109,10 @@ def config_folder(path: Path) -> Path:
 
 def read_single_file(path: Path, dtype: torch.dtype) -> Pipeline:
     folder, weights, plan = config_folder(path), _open(path), read_plan(path)
-    kind = getattr(diffusers, read_index(folder)[0].pipeline)
+    family, index = read_index(folder)
+    for entry in parts_of(index).values():
+        stock_class(folder, *entry)  # diffusers would import whichever module is named
+    kind = getattr(diffusers, family.pipeline)
     try:
         pipe = kind.from_single_file(str(path), config=str(folder), dtype=dtype)
         if any(p.is_meta for part in weighted_parts(pipe).values() for p in part.parameters()):

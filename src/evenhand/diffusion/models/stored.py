@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from evenhand.diffusion.models.families import Pipeline, sharing_copy, weighted_parts
@@ -20,8 +19,9 @@ def as_stored(pipe: Pipeline, name: str) -> Any:
     def restore(key: str, weight: Tensor) -> Tensor:
         weight = weight.cpu()
         original = source.get(key, source.get(f"text_model.{key}"))  # transformers 4 had a prefix
-        if original is not None and torch.equal(original.to(weight.dtype), weight):
-            return original
-        return weight.to(dtype) if weight.is_floating_point() else weight
+        if original is None or original.shape != weight.shape:
+            return weight.to(dtype) if weight.is_floating_point() else weight
+        same = original.to(weight.dtype) == weight
+        return original if same.all() else original.where(same, weight.to(original.dtype))
 
     return sharing_copy(part, restore)

@@ -24,7 +24,7 @@ class Clock:
         self.device = device
         # With one thread, its own time is the step's, whatever else the machine is doing.
         alone = device.type == "cpu" and torch.get_num_threads() == 1 and _thread_time_is_fine()
-        self._now: Callable[[], float] = time.thread_time if alone else time.perf_counter
+        self.now: Callable[[], float] = time.thread_time if alone else time.perf_counter
 
     def read(self) -> Any:
         if self.device.type == "cuda":  # waiting here would keep kernels from being queued ahead
@@ -33,7 +33,7 @@ class Clock:
             return event
         if self.device.type == "mps":
             torch.mps.synchronize()
-        return self._now()
+        return self.now()
 
     def spans(self, marks: Sequence[Any]) -> list[float]:
         """The seconds between each reading and the next."""
