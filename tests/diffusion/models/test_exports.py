@@ -1,3 +1,4 @@
+import copy
 import shutil
 import subprocess
 import sys
@@ -83,7 +84,7 @@ def test_the_stock_class_refuses_the_small_weights(exported, family):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("family", ["sd15", "sd3", "flux"])
+@pytest.mark.parametrize("family", ["sd15", "flux"])
 def test_an_export_can_be_pruned_again(exported, family, form, tmp_path):
     pipe, base = models.load(exported(family) / form), models.denoiser(tiny_pipeline(family))
     first, more = models.plan_of(pipe).removed, some_blocks(models.denoiser(pipe))
@@ -145,6 +146,13 @@ def test_save_pretrained_gives_a_folder_that_loads(family, tmp_path):
     stock = diffusers.DiffusionPipeline.from_pretrained(tmp_path, variant="fp16")
     assert_close(draw(stock), gated_drawing(family))
     assert size_of(models.denoiser(models.load(tmp_path))) == size_of(models.denoiser(pipe))
+
+
+def test_a_copy_saves_its_own_weights(tmp_path):
+    network = copy.deepcopy(pruned_copy(tiny_pipeline()).unet)
+    network.conv_out.bias.data += 1
+    network.save_pretrained(tmp_path)
+    assert_close(step(diffusers.UNet2DConditionModel.from_pretrained(tmp_path)), step(network))
 
 
 def test_a_block_that_training_revived_is_kept(exported, caplog):

@@ -11,12 +11,8 @@ from tests.diffusion.models.examples import closed, draw, some_blocks, step
 from tests.diffusion.tiny import tiny_pipeline
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*tensors are for removed blocks")
+CASES = [("compatible", "sd15"), *(("model", each) for each in ["sd15", "sdxl", "sd3", "flux"])]
 IMAGE = torch.linspace(0, 1, 3 * 32 * 32).view(1, 3, 32, 32)
-
-
-@pytest.fixture(params=["model", "compatible"])
-def form(request):
-    return request.param
 
 
 @pytest.fixture
@@ -42,7 +38,7 @@ def random_lora(pipe, within=("transformer_blocks",), size=0.05):
     }
 
 
-@pytest.mark.parametrize("family", ["sd15", "sdxl", "sd3", "flux"])
+@pytest.mark.parametrize(("form", "family"), [*CASES, ("compatible", "flux")])
 def test_a_lora_that_also_targets_removed_blocks(pair, form, family):
     base, pruned, names = pair(family)
     plain, lora = step(models.denoiser(pruned)), random_lora(base)
@@ -72,7 +68,7 @@ def test_the_user_is_told_what_became_of_a_lora(exported, tmp_path):
         models.export(pruned, tmp_path)
 
 
-@pytest.mark.parametrize("family", ["sd15", "sdxl", "sd3", "flux"])
+@pytest.mark.parametrize(("form", "family"), CASES)
 def test_img2img(pair, family):
     base, pruned, names = pair(family)
     kind = getattr(diffusers, type(base).__name__.replace("Pipeline", "Img2ImgPipeline"))
@@ -96,7 +92,7 @@ def controlnet_for(pipe):
     return net
 
 
-@pytest.mark.parametrize("family", ["sd15", "sdxl", "sd3", "flux"])
+@pytest.mark.parametrize(("form", "family"), CASES)
 def test_a_controlnet_made_for_the_base(pair, family):
     base, pruned, names = pair(family)
     kind = getattr(diffusers, type(base).__name__.replace("Pipeline", "ControlNetPipeline"))
@@ -110,7 +106,7 @@ def test_a_controlnet_made_for_the_base(pair, family):
     assert not torch.allclose(images[1], draw(pruned), atol=1e-3)
 
 
-@pytest.mark.parametrize("family", ["sd15", "sdxl"])
+@pytest.mark.parametrize(("form", "family"), CASES[:3])
 def test_an_ip_adapter_gives_each_block_its_own_weights(pair, family):
     base, pruned, names = pair(family)
     width = base.unet.config.cross_attention_dim

@@ -78,8 +78,7 @@ def test_from_single_file_draws_what_the_gated_model_draws(exported, family):
 
 
 def test_a_single_file_loads_small_and_is_exported_in_its_dtype(tmp_path):
-    pipe = pruned_copy(models.load(tiny_pipeline("sdxl"), dtype="float16"))
-    pipe._evenhand_dtypes = {}
+    pipe = pruned_copy(tiny_pipeline("sd2").to(torch.float16))
     models.export(pipe, tmp_path / "first", single_file=True)
     loaded = models.load(tmp_path / "first" / "model.safetensors", device="cpu")
     assert size_of(loaded.unet) == size_of(pipe.unet)
