@@ -1,3 +1,4 @@
+import shutil
 from functools import cache
 
 import pytest
@@ -28,3 +29,8 @@ def exported(tmp_path_factory):
         return folder
 
     return exported
+
+
+@pytest.fixture
+def folder(exported, tmp_path):
+    return shutil.copytree(exported("sd15") / "base", tmp_path / "base")

@@ -179,7 +179,7 @@ def test_a_plan_of_version_1_applies_to_its_base():
     [
         ('"format_version": 1', '"format_version": 2, "more": 1', "newer release. Upgrade"),
         ('"decided"', '"settled"', "'settled' is not a known setting"),
-        ("}\n", "", "Invalid JSON"),
+        ("}\n", "", "Expecting .* line 17"),
     ],
 )
 def test_a_plan_that_cannot_be_read(tmp_path, old, new, message):

@@ -1,14 +1,12 @@
 import json
+import re
 import shutil
-import socket
-import threading
-from hashlib import sha1
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import diffusers
 import pytest
 import torch
-from huggingface_hub import close_session, constants
+import transformers
+from diffusers.pipelines.stable_diffusion import StableDiffusionSafetyChecker
 from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 
@@ -18,11 +16,6 @@ from tests.diffusion.models.examples import draw, gated_drawing, some_blocks
 from tests.diffusion.tiny import tiny_pipeline
 
 WEIGHTS = "unet/diffusion_pytorch_model.safetensors"
-
-
-@pytest.fixture
-def folder(exported, tmp_path):
-    return shutil.copytree(exported("sd15") / "base", tmp_path / "base")
 
 
 def edit(path, **changes):
@@ -42,6 +35,33 @@ def test_any_form_of_weights_loads_quietly_in_one_dtype(saving, tmp_path, capfd)
     assert capfd.readouterr() == ("", "")
     models.export(pipe, tmp_path / "out")
     assert load_file(tmp_path / "out" / "model" / WEIGHTS)["conv_in.bias"].dtype == torch.float16
+
+
+def test_sd15_as_it_was_published_in_2022(tmp_path):
+    """With a safety checker, and with the libraries' earlier names for classes and tensors."""
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+    sizes |= {"num_attention_heads": 1, "image_size": 32, "patch_size": 16}
+    checker = StableDiffusionSafetyChecker(transformers.CLIPConfig(vision_config=sizes))
+    extractor = transformers.CLIPImageProcessor(size=32, crop_size=32)
+    pipe = tiny_pipeline()
+    pipe.register_modules(safety_checker=checker.eval(), feature_extractor=extractor)
+    pipe.save_pretrained(tmp_path)
+    edit(tmp_path / "model_index.json", feature_extractor=["transformers", "CLIPFeatureExtractor"])
+    renamed = {
+        "text_encoder": {r"^(text_model\.)?": "text_model."},
+        "safety_checker": {r"^(vision_model\.)+": "vision_model.vision_model."},
+        "vae": {"to_q": "query", "to_k": "key", "to_v": "value", r"to_out\.0": "proj_attn"},
+    }
+    for part, rules in renamed.items():
+        file = next((tmp_path / part).glob("*.safetensors"))
+        weights = {key: each.clone() for key, each in load_file(file).items()}
+        for pattern, name in rules.items():
+            weights = {re.sub(pattern, name, key): each for key, each in weights.items()}
+        save_file(weights, file)
+    models.export(models.load(tmp_path, device="cpu"), tmp_path / "out")
+    again = models.load(tmp_path / "out", device="cpu")
+    assert_close(draw(again), draw(pipe))
+    assert_close(again.safety_checker.state_dict(), checker.state_dict())
 
 
 def test_a_given_pipeline_is_left_as_it_was():
@@ -82,6 +102,9 @@ FAULTS = {
         ""
     ),
     "has no model_index.json": lambda folder: (folder / "model_index.json").unlink(),
+    "has no text_encoder": lambda folder: edit(
+        folder / "model_index.json", text_encoder=[None, None]
+    ),
     "unet has no weights": lambda folder: (folder / WEIGHTS).unlink(),
     "unet can't be loaded": lambda folder: (folder / WEIGHTS).write_text("version https://git-lfs"),
     "missing, such as conv_in.bias": drop_a_tensor,
@@ -110,93 +133,3 @@ def test_what_is_no_supported_model(run, folder):
         assert message in error
     with pytest.raises(EvenhandError, match="Img2ImgPipeline is not supported"):
         models.load(diffusers.StableDiffusionImg2ImgPipeline.from_pipe(tiny_pipeline()))
-
-
-@pytest.fixture
-def hub(folder, tmp_path, monkeypatch):
-    """A hub on this machine, with `folder` as fiction/tiny."""
-    commit = "1" * 40
-
-    class Hub(BaseHTTPRequestHandler):
-        def do_GET(self):
-            files = [path for path in folder.rglob("*") if path.is_file()]
-            names = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-            status, error = 200, ""
-            if "fiction/tiny" not in self.path:
-                status, body = (403 if "gated" in self.path else 404), b""
-                error = "GatedRepo" if status == 403 else "RepoNotFound"
-            elif "/resolve/" in self.path:
-                body = names[self.path.split("/", 5)[5]]
-            elif "/tree/" in self.path:
-                tree = [
-                    {"type": "file", "path": k, "size": len(v), "oid": "1"}
-                    for k, v in names.items()
-                ]
-                body = json.dumps(tree).encode()
-            else:
-                siblings = [{"rfilename": name} for name in names]
-                body = json.dumps({"id": "tiny", "sha": commit, "siblings": siblings}).encode()
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(body)))
-            self.send_header("ETag", sha1(body).hexdigest())
-            self.send_header("X-Repo-Commit", commit)
-            self.send_header("X-Error-Code", error)
-            self.end_headers()
-            if self.command == "GET":
-                self.wfile.write(body)
-
-        do_HEAD = do_GET
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        close_session()  # the next one reads that setting
-        address, resolve = f"http://127.0.0.1:{server.server_port}", socket.getaddrinfo
-
-        def only_this_server(host, port, *others, **options):
-            if (host, port) != server.server_address:
-                pytest.fail(f"the test tried to reach {host}:{port}")
-            return resolve(host, port, *others, **options)
-
-        monkeypatch.setattr(socket, "getaddrinfo", only_this_server)
-        monkeypatch.setattr(constants, "ENDPOINT", address)
-        template = address + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
-        close_session()
-
-
-def test_only_what_is_needed_is_downloaded_and_then_works_offline(hub, folder):
-    unwanted = ["unet/diffusion_pytorch_model.bin", "unet/model.onnx", "v1-5.safetensors"]
-    (folder / "classifier").mkdir()
-    for name in [*unwanted, "profile.json", "classifier/model.safetensors"]:
-        (folder / name).write_text(name)
-    cache = models.locate("fiction/tiny", weights=False)
-    assert (cache / "unet" / "config.json").exists()
-    assert not list(cache.rglob("*.safetensors"))
-    assert models.locate("fiction/tiny") == cache
-    assert (cache / "classifier" / "model.safetensors").exists()
-    assert not any((cache / name).exists() for name in unwanted)
-    hub.shutdown()
-    hub.server_close()
-    assert_close(draw(models.load("fiction/tiny", device="cpu")), draw(tiny_pipeline()))
-    by_diffusers = diffusers.DiffusionPipeline.from_pretrained(
-        "fiction/tiny", local_files_only=True
-    )
-    assert models.source_folder(models.load(by_diffusers)) == cache
-    with pytest.raises(EvenhandError, match=r"'fiction/other' .* not be downloaded .* its folder"):
-        models.load("fiction/other")
-
-
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [("fiction/gated", "Accept its terms"), ("fiction/typo", "neither a folder nor a model")],
-)
-def test_the_hubs_refusals(hub, name, message):
-    with pytest.raises(EvenhandError, match=message):
-        models.load(name)

@@ -1,7 +1,7 @@
 """The kinds of pipeline that can be pruned, and copies of them that share their weights."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +47,15 @@ def family_of(pipe: Pipeline) -> Family:
         f"A {ancestors[0]} is not supported. {SUPPORTED} For an image-to-image or ControlNet "
         "pipeline, pass the text-to-image one that it is built on."
     )
+
+
+def check_parts(names: Container[str], model: str) -> None:
+    for needed in ("vae", "text_encoder", "tokenizer", "scheduler"):
+        if needed not in names:
+            raise EvenhandError(
+                f"{model} has no {needed}, and Evenhand needs the whole pipeline. In place of "
+                "SDXL's refiner, take its base model."
+            )
 
 
 def network_family(network: Network) -> Family:

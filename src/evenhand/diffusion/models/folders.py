@@ -24,7 +24,7 @@ _WEIGHTS = re.compile(
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
-        content = json.loads(path.read_text("utf-8-sig"))
+        content = json.loads(path.read_bytes())
     except FileNotFoundError:
         raise EvenhandError(f"{path} is missing. Copy or download the model again.") from None
     except ValueError as error:

@@ -1,6 +1,7 @@
 """Load a pipeline, pruned or not, onto a device and in one precision."""
 
 import copy
+from functools import partial
 from os import PathLike
 
 import torch
@@ -10,7 +11,9 @@ from evenhand.diffusion.models.blocks import remove_zeroed_blocks
 from evenhand.diffusion.models.families import (
     SD,
     Family,
+    Network,
     Pipeline,
+    check_parts,
     denoiser,
     family_of,
     sharing_copy,
@@ -72,6 +75,7 @@ def _default_dtype(family: Family, device: torch.device) -> torch.dtype:
 
 
 def _copy(pipe: Pipeline, dtype: torch.dtype) -> Pipeline:
+    check_parts([k for k, part in pipe.components.items() if part is not None], "The pipeline")
     new = copy.copy(pipe)
     new.scheduler = copy.deepcopy(pipe.scheduler)  # it holds the state of a run
     parts = weighted_parts(pipe)
@@ -81,12 +85,15 @@ def _copy(pipe: Pipeline, dtype: torch.dtype) -> Pipeline:
             "name or folder, or a pipeline that is on one device."
         )
     for name, part in parts.items():
-        keep = part.dtype == dtype  # and with it the layers that a model holds in float32
-        setattr(new, name, sharing_copy(part, None if keep else lambda _, x: _cast(x, dtype)))
+        cast = None if part.dtype == dtype else partial(_cast, part, dtype)
+        setattr(new, name, sharing_copy(part, cast))
     dtypes = {name: part.dtype for name, part in parts.items()}
     new._evenhand_dtypes = getattr(pipe, "_evenhand_dtypes", dtypes)
     return new
 
 
-def _cast(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+def _cast(part: Network, dtype: torch.dtype, name: str, tensor: torch.Tensor) -> torch.Tensor:
+    overflowing = getattr(part, "_keep_in_fp32_modules", None) or []  # T5 has such layers
+    if dtype == torch.float16 and set(overflowing) & set(name.split(".")):
+        return tensor.float()
     return tensor.to(dtype) if tensor.is_floating_point() else tensor

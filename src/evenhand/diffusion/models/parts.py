@@ -13,7 +13,7 @@ import transformers
 from diffusers.pipelines import stable_diffusion
 from safetensors import SafetensorError
 
-from evenhand.diffusion.models.families import Pipeline
+from evenhand.diffusion.models.families import Pipeline, check_parts
 from evenhand.diffusion.models.folders import (
     CODE,
     INDEX,
@@ -56,6 +56,7 @@ def first_line(error: Exception) -> str:
 
 def read_folder(folder: Path, dtype: torch.dtype) -> Pipeline:
     family, index = read_index(folder)
+    check_parts(parts_of(index), str(folder))
     kind = getattr(diffusers, family.pipeline)
     accepted = inspect.signature(kind).parameters
     classes = {
@@ -74,11 +75,6 @@ def read_folder(folder: Path, dtype: torch.dtype) -> Pipeline:
     arguments = {name: None for name, each in accepted.items() if each.default is each.empty}
     arguments |= {k: v for k, v in index.items() if k in accepted and not isinstance(v, list)}
     arguments |= {name: _read_part(each, folder / name, dtype) for name, each in classes.items()}
-    if absent := [name for name in ("vae", "scheduler", "tokenizer") if name not in classes]:
-        raise EvenhandError(
-            f"{folder / INDEX} names no {absent[0]}, which Evenhand needs. For SDXL's refiner, "
-            "which draws nothing on its own, take the base model."
-        )
     return kind(**arguments)
 
 

@@ -1,10 +1,11 @@
 """plan.json: which blocks were removed from which model, and how they were chosen."""
 
+import json
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
 from evenhand.diffusion.models.families import Pipeline
 from evenhand.diffusion.models.locating import source_path
@@ -33,27 +34,23 @@ class Plan(BaseModel):
 
 def read_plan(path: Path) -> Plan | None:
     """From a plan's file, or from a model's folder or single file, which may have none."""
-    if path.suffix.lower() == ".safetensors" and path.is_file():
+    if path.is_dir():
+        return read_plan(path / PLAN) if (path / PLAN).is_file() else None
+    try:
+        if path.suffix.lower() != ".safetensors":
+            return Plan.model_validate(json.loads(path.read_bytes()))
         with safe_open(path, "pt") as file:
             text = (file.metadata() or {}).get(METADATA_KEY)
-    elif path.is_dir():
-        path = path / PLAN
-        text = _read_text(path) if path.is_file() else None
-    else:
-        text = _read_text(path)
-    try:
-        return None if text is None else Plan.model_validate_json(text)
+        return Plan.model_validate_json(text) if text else None
     except ValidationError as error:
-        newer = any(fault["loc"] == ("format_version",) for fault in error.errors())
-        cause = "it is from a newer release" if newer else describe_invalid(error)
-        way_out = "Upgrade Evenhand." if newer else "Copy it again from where it was made."
-        raise EvenhandError(f"{path}: the plan can't be read: {cause}. {way_out}") from error
-
-
-def _read_text(path: Path) -> str:
-    content = path.read_bytes()
-    utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell writes it
-    return content.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
+        version = [each["input"] for each in error.errors() if each["loc"] == ("format_version",)]
+        if version and isinstance(version[0], int):
+            message = f"{path}: the plan is from a newer release. Upgrade Evenhand."
+            raise EvenhandError(message) from error
+        cause = describe_invalid(error)
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error)
+    raise EvenhandError(f"{path}: the plan can't be read ({cause}). Use one that `prune` wrote.")
 
 
 def write_plan(plan: Plan, folder: Path) -> None:

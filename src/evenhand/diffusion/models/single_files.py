@@ -52,7 +52,7 @@ def original_weights(pipe: Pipeline) -> layout.Weights:
     else:
         weights |= (layout.open_clip_weights if sd2 else layout.clip_weights)(encoder, alone)
     if pipe.scheduler.config.get("prediction_type") == "v_prediction":
-        weights["v_pred"] = torch.zeros(0)  # the sign that tools look for in SDXL
+        weights["v_pred"] = torch.zeros(0, dtype=unet.dtype)  # what tools look for in SDXL
         if sd2 and _V_SIGN in weights and not weights[_V_SIGN].any():
             # Its block is removed, and so ignores this bias.
             weights[_V_SIGN] = torch.linspace(-1, 1, len(weights[_V_SIGN])).to(weights[_V_SIGN])
