@@ -1,0 +1,1 @@
+"""Trains the miniature Stable Diffusion. See its card for the command."""

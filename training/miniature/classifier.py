@@ -1,0 +1,34 @@
+"""The miniature's attribute classifier: a small ResNet, like those on the hub."""
+
+from itertools import product
+from pathlib import Path
+
+import torch
+from transformers import ResNetConfig, ResNetForImageClassification
+
+from training.miniature.emoji import GENDERS, TONES
+from training.miniature.loop import train
+from training.miniature.views import Views
+
+STEPS, BATCH = 600, 48
+CELLS = list(product(GENDERS, TONES))
+
+
+def train_classifier(views: Views, work: Path) -> ResNetForImageClassification:
+    torch.manual_seed(0)
+    classifier = ResNetForImageClassification(
+        ResNetConfig(
+            embedding_size=16,
+            hidden_sizes=[16, 32, 48],
+            depths=[1, 1, 1],
+            layer_type="basic",
+            id2label={index: ", ".join(cell) for index, cell in enumerate(CELLS)},
+        )
+    )
+
+    def loss() -> torch.Tensor:
+        pixels, emoji = views.batch(BATCH)
+        return classifier(pixels, labels=emoji % len(CELLS)).loss
+
+    train(classifier, loss, STEPS, 4e-3, work / "classifier")
+    return classifier
