@@ -1,0 +1,1 @@
+"""Choosing blocks with gates, removing them, and repairing what is left."""

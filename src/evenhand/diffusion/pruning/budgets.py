@@ -1,0 +1,111 @@
+"""How much to remove, in blocks, FLOPs or time, and which blocks meet that."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from evenhand.diffusion import models, processes
+from evenhand.errors import EvenhandError
+
+Amount = str | int | float
+# Beyond this share of what attention costs, too little of it would be left to read the prompt.
+_MOST_FROM_ATTENTION = 2 / 3
+_OVERSHOOT = 1.05
+
+
+@dataclass(frozen=True)
+class Wish:
+    """A budget as the user gave it."""
+
+    unit: Literal["blocks", "share of blocks", "share of FLOPs", "speedup"]
+    amount: float
+
+
+@dataclass(frozen=True)
+class Budget:
+    costs: dict[str, float]  # what removing each block saves
+    needed: float
+
+    def choose(self, least_useful_first: Sequence[str]) -> list[str]:
+        """Blocks that meet the budget with little to spare, in the order given."""
+        names = list(least_useful_first)
+        chosen: list[str] = []
+        for index, name in enumerate(names):
+            if self.saved(chosen) >= self.needed:
+                break
+            overshoots = self.saved([*chosen, name]) > _OVERSHOOT * self.needed
+            if not overshoots or self.saved(chosen + names[index + 1 :]) < self.needed:
+                chosen.append(name)
+        for name in chosen[::-1]:
+            if self.saved(chosen) - self.costs[name] >= self.needed:
+                chosen.remove(name)
+        return chosen
+
+    def saved(self, names: Sequence[str]) -> float:
+        return sum(self.costs[name] for name in names)
+
+
+def read_wish(remove: Amount | None, save_flops: Amount | None, speedup: Amount | None) -> Wish:
+    if sum(each is not None for each in (remove, save_flops, speedup)) != 1:
+        raise EvenhandError("Give one budget: --remove 5%, --save-flops 15% or --speedup 1.25.")
+    if speedup is not None:
+        if not (factor := _number(str(speedup).rstrip("xX×"))) > 1:
+            raise EvenhandError(f"--speedup takes a factor above 1, as in 1.25, not '{speedup}'.")
+        return Wish("speedup", factor)
+    if save_flops is not None:
+        if not 0 < (share := _number(str(save_flops))) < 1:
+            raise EvenhandError(
+                f"--save-flops takes a share above 0% and below 100%, as in 15%, not '{save_flops}'."
+            )
+        return Wish("share of FLOPs", share)
+    if 0 < (amount := _number(str(remove))) < 1:
+        return Wish("share of blocks", amount)
+    if amount >= 1 and amount.is_integer() and "%" not in str(remove):
+        return Wish("blocks", amount)
+    raise EvenhandError(
+        "--remove takes a number of blocks, as in 3, or a share of them above 0% and below 100%, "
+        f"as in 5%, not '{remove}'."
+    )
+
+
+def _number(text: str) -> float:
+    try:
+        number = float(text.strip().removesuffix("%").replace(",", "."))
+    except ValueError:
+        return math.nan
+    return number / (100 if "%" in text else 1)
+
+
+def price(wish: Wish, network: models.Network, size: tuple[int, int], batch: int) -> Budget:
+    """The wish in this network's costs, at the latent size and batch that it draws with."""
+    attention = [block.name for block in models.find_blocks(network)]
+    if wish.unit in ("blocks", "share of blocks"):
+        return Budget(dict.fromkeys(attention, 1), _count(wish, len(attention)))
+    if wish.unit == "speedup":
+        costs = processes.from_main(models.measure_seconds(network, size, batch))
+        needed = costs.total * (1 - 1 / wish.amount)
+    else:
+        costs = models.count_flops(network, size)
+        needed = costs.total * wish.amount
+    every = Budget(costs.blocks, needed)
+    if needed >= (most := every.saved(list(costs.blocks))):
+        raise EvenhandError(
+            f"That budget would remove every block. All attention and feed-forward blocks together "
+            f"are {most / costs.total:.0%} of a step, which is a speedup of "
+            f"{costs.total / (costs.total - most):.2f}. Ask for well below that."
+        )
+    if needed > _MOST_FROM_ATTENTION * every.saved(attention):
+        return every
+    return Budget({name: costs.blocks[name] for name in attention}, needed)
+
+
+def _count(wish: Wish, present: int) -> int:
+    count = math.floor(wish.amount * (1 if wish.unit == "blocks" else present) + 0.5 + 1e-9)
+    if not 0 < count < present:
+        outcome = "none" if count == 0 else "all" if count == present else "more than all"
+        raise EvenhandError(
+            f"That budget would remove {outcome} of this model's {present} attention blocks. "
+            f"Give --remove a number from 1 to {present - 1}."
+        )
+    return count

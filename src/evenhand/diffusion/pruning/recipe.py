@@ -1,0 +1,50 @@
+"""The settings of gate fitting and repair."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+
+from evenhand.errors import EvenhandError, describe_invalid
+
+PAPER = {"gate_steps": 500, "gate_rate": 1e-4, "penalty_ramp": 0} | dict.fromkeys(
+    ("denoising_weight", "semantic_weight", "sparsity_weight", "count_weight"), 1
+)
+_LATENT_PIXELS_IN_A_BATCH = 4 * 64 * 64  # four of SD 1.5's images
+_LARGEST_BATCH = 32
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    method: Literal["guarded", "fairprune"] = "guarded"
+    seed: int = Field(default=0, ge=0)
+    images_per_cell: PositiveInt = 2
+    train_batch_size: PositiveInt | None = None
+
+    gate_steps: PositiveInt = 200
+    gate_rate: float = Field(default=0.02, gt=0)
+    gate_start: float = Field(default=0.9, ge=0, le=1)
+    denoising_weight: float = Field(default=1, ge=0)
+    semantic_weight: float = Field(default=0.1, ge=0)
+    sparsity_weight: float = Field(default=0.02, ge=0)
+    count_weight: float = Field(default=0.02, ge=0)
+    penalty_ramp: float = Field(default=2, ge=0)
+
+    repair_steps: PositiveInt = 600
+    repair_rate: float | None = Field(default=None, gt=0)
+    repair_rank: PositiveInt = 8
+
+    def batch(self, latent_size: tuple[int, int]) -> int:
+        fitting = _LATENT_PIXELS_IN_A_BATCH // (latent_size[0] * latent_size[1])
+        return self.train_batch_size or min(max(fitting, 1), _LARGEST_BATCH)
+
+
+def make_recipe(settings: Mapping[str, Any]) -> Recipe:
+    """From those of a user's settings that are a recipe's. They take precedence over a preset."""
+    given = {k: v for k, v in settings.items() if k in Recipe.model_fields and v is not None}
+    preset = {"method": "fairprune", **PAPER} if settings.get("preset") == "paper" else {}
+    try:
+        return Recipe.model_validate(preset | given)
+    except ValidationError as error:
+        raise EvenhandError(f"In the settings given, {describe_invalid(error)}.") from None

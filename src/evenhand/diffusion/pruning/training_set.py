@@ -1,0 +1,91 @@
+"""Images and captions as the denoiser reads them, encoded once and kept on disk."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from evenhand.diffusion import processes
+from evenhand.diffusion.datasets import Example
+from evenhand.diffusion.images import read_image, to_pixels
+from evenhand.diffusion.models import Denoising
+from evenhand.diffusion.profile import Profile
+from evenhand.progress import progress
+from evenhand.runs import replacing_file
+
+UNCONDITIONAL = 0  # the index of its text
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    texts: list[str]
+    embedded: dict[str, Tensor]  # [text, ...]
+    latents: Tensor  # [image, channel, y, x]
+    caption: Tensor  # [image]: the index of its neutral text
+    named: Tensor  # [image]: the index of the text that names its attributes
+    cell: Tensor  # [image]: the index in the profile's cells
+    weights: Tensor  # [image]: with these chances, the set has the wanted shares
+
+    def conditions(self, texts: Tensor) -> dict[str, Tensor]:
+        return {key: rows[texts] for key, rows in self.embedded.items()}
+
+
+def build_training_set(
+    model: Denoising, examples: Sequence[Example], profile: Profile, cache: Path
+) -> TrainingSet:
+    """From examples that all have a cell."""
+    captions = [each.caption for each in examples]
+    cells = [each.cell or () for each in examples]
+    named = [e.named_caption or profile.naming(e.caption, e.cell or ()) for e in examples]
+    texts = list(dict.fromkeys([profile.sampler.negative_prompt or "", *captions, *named]))
+    if processes.is_main() and not cache.exists():
+        tensors = _encode(model, examples, texts, profile.sampler.batch_size)
+        with replacing_file(cache) as staged:
+            save_file(tensors, staged)
+    processes.wait()
+    # Copies, because Windows can't delete a file that is still mapped.
+    embedded = {key: tensor.clone() for key, tensor in load_file(cache).items()}
+    latents = embedded.pop("latents")
+    index = {text: number for number, text in enumerate(texts)}
+    caption = torch.tensor([index[text] for text in captions])
+    cell = torch.tensor([profile.cells.index(each) for each in cells])
+    named_index = torch.tensor([index[text] for text in named])
+    weights = balancing_weights(caption, cell, wanted_shares(profile))
+    return TrainingSet(texts, embedded, latents, caption, named_index, cell, weights)
+
+
+def wanted_shares(profile: Profile) -> Tensor:
+    """Of each cell, with the attributes independent of each other."""
+    shares = [dict(zip(v, profile.wanted(k), strict=True)) for k, v in profile.attributes.items()]
+    return torch.tensor([prod(map(dict.__getitem__, shares, cell)) for cell in profile.cells])
+
+
+def balancing_weights(caption: Tensor, cell: Tensor, wanted: Tensor) -> Tensor:
+    """Each cell gets its wanted share, and within a cell each caption gets the same."""
+    pairs = list(zip(caption.tolist(), cell.tolist(), strict=True))
+    images = Counter(pairs)
+    captions = Counter(its_cell for _, its_cell in images)
+    weights = wanted[cell] / torch.tensor([images[pair] * captions[pair[1]] for pair in pairs])
+    return weights / weights.sum()
+
+
+def _encode(
+    model: Denoising, examples: Sequence[Example], texts: list[str], batch: int
+) -> dict[str, Tensor]:
+    latents, embedded = [], []
+    with progress("Encoding images and captions", len(examples) + len(texts)) as advance:
+        for start in range(0, len(examples), batch):
+            images = [read_image(each.path) for each in examples[start : start + batch]]
+            latents.append(model.encode(to_pixels(images, model.size)).cpu())
+            advance(len(images))
+        for start in range(0, len(texts), batch):
+            part = texts[start : start + batch]
+            embedded.append({key: rows.cpu() for key, rows in model.embed(part).items()})
+            advance(len(part))
+    joined = {key: torch.cat([part[key] for part in embedded]) for key in embedded[0]}
+    return {"latents": torch.cat(latents).contiguous(), **joined}
