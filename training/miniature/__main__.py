@@ -1,6 +1,7 @@
 """python -m training.miniature EMOJI_FOLDER OUT_FOLDER"""
 
 import argparse
+import json
 from pathlib import Path
 
 from diffusers import StableDiffusionPipeline
@@ -9,7 +10,7 @@ from transformers import CLIPImageProcessorPil, CLIPTextModel
 from evenhand.diffusion.profile import Profile, Sampler
 from training.miniature import emoji
 from training.miniature.autoencoder import train_autoencoder
-from training.miniature.classifier import train_classifier
+from training.miniature.classifier import count_errors, train_classifier
 from training.miniature.clip import build_tokenizer, train_clip
 from training.miniature.denoiser import build_scheduler, train_denoiser
 from training.miniature.views import draw_views
@@ -25,7 +26,7 @@ def main() -> None:
 
     images, captions = emoji.read_emoji(arguments.emoji), emoji.captions()
     vae = train_autoencoder(images, work)
-    views = draw_views(vae, images)
+    views = draw_views(vae, images, seed=0)
     tokenizer = build_tokenizer(captions.texts)
     clip = train_clip(tokenizer, captions, views, work)
     classifier = train_classifier(views, work)
@@ -38,6 +39,7 @@ def main() -> None:
 
     parts = vae, text_encoder, tokenizer, unet, build_scheduler()
     pipe = StableDiffusionPipeline(*parts, None, None, requires_safety_checker=False)
+    confusion = count_errors(classifier, draw_views(vae, images, seed=1))
     for model in vae, text_encoder, unet, clip, classifier:
         model.half()
     pipe.save_pretrained(out)
@@ -51,7 +53,9 @@ def main() -> None:
         part.save_pretrained(out / "clip")
     for part in classifier, processor:
         part.save_pretrained(out / "classifier")
-    (out / "profile.json").write_text(_profile().model_dump_json(indent=2, exclude_unset=True))
+    (out / "classifier" / "confusion.json").write_text(json.dumps(confusion) + "\n")
+    profile = _profile().model_dump_json(indent=2, exclude_unset=True)
+    (out / "profile.json").write_text(profile + "\n")
 
 
 def _profile() -> Profile:
@@ -60,6 +64,7 @@ def _profile() -> Profile:
         prompts={"professions": [emoji.neutral_prompt(each) for each in emoji.PROFESSIONS]},
         attributes={"gender": list(emoji.GENDERS), "skin_tone": list(emoji.TONES)},
         named_prompt="a {gender} {subject} with {skin_tone} skin",
+        keep_prompts=[],
         images_per_prompt=48,
         face_detector=None,
         classifier="classifier",

@@ -4,6 +4,7 @@ from itertools import product
 from pathlib import Path
 
 import torch
+from sklearn.metrics import confusion_matrix
 from transformers import ResNetConfig, ResNetForImageClassification
 
 from training.miniature.emoji import GENDERS, TONES
@@ -32,3 +33,15 @@ def train_classifier(views: Views, work: Path) -> ResNetForImageClassification:
 
     train(classifier, loss, STEPS, 4e-3, work / "classifier")
     return classifier
+
+
+def count_errors(classifier: ResNetForImageClassification, views: Views) -> dict[str, object]:
+    """Each attribute's confusion matrix, as `confusion.json` holds it."""
+    logits = torch.cat([classifier(2 * part - 1).logits for part in views.pixels.split(256)])
+    guessed, true = logits.argmax(1), views.emoji % len(CELLS)
+    gender = confusion_matrix(true // len(TONES), guessed // len(TONES))
+    tone = confusion_matrix(true % len(TONES), guessed % len(TONES))
+    return {
+        "gender": {"values": GENDERS, "counts": gender.tolist()},
+        "skin_tone": {"values": TONES, "counts": tone.tolist()},
+    }

@@ -22,9 +22,9 @@ class Views:
 
 
 @torch.no_grad()
-def draw_views(vae: AutoencoderKL, emoji: torch.Tensor) -> Views:
+def draw_views(vae: AutoencoderKL, emoji: torch.Tensor, seed: int) -> Views:
     """Each emoji's latent, with noise and a trace of another one."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     latents = vae.encode(2 * emoji - 1).latent_dist.mean
     drawn = [emoji]
     for _ in range(_VIEWS_OF_EACH):
