@@ -47,6 +47,7 @@ class Profile(_Settings):
     }
     shares: dict[str, list[float]] = {}  # wanted of an attribute's values; even if left out
     named_prompt: str = "{prompt}, {race} {gender} person"
+    keep_prompts: list[str] | None = None  # what a repair must leave as it is; None: our own list
     images_per_prompt: PositiveInt = 24
     tries_per_image: PositiveInt = 5  # the cap on drawing again for want of a face
     face_detector: str | None = "yunet"

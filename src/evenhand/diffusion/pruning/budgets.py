@@ -18,7 +18,7 @@ _OVERSHOOT = 1.05
 class Wish:
     """A budget as the user gave it."""
 
-    unit: Literal["blocks", "share of blocks", "share of FLOPs", "speedup"]
+    unit: Literal["blocks", "share_of_blocks", "share_of_flops", "speedup"]
     amount: float
 
 
@@ -58,9 +58,9 @@ def read_wish(remove: Amount | None, save_flops: Amount | None, speedup: Amount 
             raise EvenhandError(
                 f"--save-flops takes a share above 0% and below 100%, as in 15%, not '{save_flops}'."
             )
-        return Wish("share of FLOPs", share)
+        return Wish("share_of_flops", share)
     if 0 < (amount := _number(str(remove))) < 1:
-        return Wish("share of blocks", amount)
+        return Wish("share_of_blocks", amount)
     if amount >= 1 and amount.is_integer() and "%" not in str(remove):
         return Wish("blocks", amount)
     raise EvenhandError(
@@ -80,7 +80,7 @@ def _number(text: str) -> float:
 def price(wish: Wish, network: models.Network, size: tuple[int, int], batch: int) -> Budget:
     """The wish in this network's costs, at the latent size and batch that it draws with."""
     attention = [block.name for block in models.find_blocks(network)]
-    if wish.unit in ("blocks", "share of blocks"):
+    if wish.unit in ("blocks", "share_of_blocks"):
         return Budget(dict.fromkeys(attention, 1), _count(wish, len(attention)))
     if wish.unit == "speedup":
         costs = processes.from_main(models.measure_seconds(network, size, batch))

@@ -12,6 +12,7 @@ PAPER = {"gate_steps": 500, "gate_rate": 1e-4, "penalty_ramp": 0} | dict.fromkey
 )
 _LATENT_PIXELS_IN_A_BATCH = 4 * 64 * 64  # four of SD 1.5's images
 _LARGEST_BATCH = 32
+_OF_REPAIR = {"repair_steps", "repair_rate", "repair_rank"}
 
 
 class Recipe(BaseModel):
@@ -38,6 +39,16 @@ class Recipe(BaseModel):
     def batch(self, latent_size: tuple[int, int]) -> int:
         fitting = _LATENT_PIXELS_IN_A_BATCH // (latent_size[0] * latent_size[1])
         return self.train_batch_size or min(max(fitting, 1), _LARGEST_BATCH)
+
+    def for_gates(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"method", "train_batch_size", *_OF_REPAIR})
+
+    def for_repair(self) -> dict[str, Any]:
+        return self.model_dump(include=_OF_REPAIR)
+
+    def as_used(self, latent_size: tuple[int, int]) -> dict[str, Any]:
+        repair = self.for_repair() if self.method == "guarded" else {}
+        return self.for_gates() | repair | {"train_batch_size": self.batch(latent_size)}
 
 
 def make_recipe(settings: Mapping[str, Any]) -> Recipe:

@@ -2,8 +2,8 @@
 
 Given an image of the balanced set and its neutral prompt, the pruned model is to predict what the
 unpruned one predicts when the prompt names that image's attributes. On average over the set, that
-is the denoiser of an even mixture. For named prompts and the unconditional branch, it is to
-predict just what the unpruned model does.
+is the denoiser of an even mixture. For named prompts, other subjects and the unconditional branch,
+it is to predict just what the unpruned model does.
 """
 
 from pathlib import Path
@@ -16,7 +16,7 @@ from evenhand.diffusion.models import Denoising, Network
 from evenhand.diffusion.pruning.lora import Lora, lora_of, with_lora
 from evenhand.diffusion.pruning.optimisation import Noised, Optimisation, add_noise, save_memory
 from evenhand.diffusion.pruning.recipe import Recipe
-from evenhand.diffusion.pruning.training_set import UNCONDITIONAL, TrainingSet
+from evenhand.diffusion.pruning.training_set import NO_CELL, UNCONDITIONAL, TrainingSet
 
 _NEUTRAL_SHARE, _UNCONDITIONAL_SHARE = 0.6, 0.1
 _WARM_UP_STEPS = 20
@@ -51,7 +51,7 @@ class Repair:
         data, size = self._data, self._recipe.batch(self._teacher.latent_size)
         rows = torch.multinomial(weights, size, replacement=True, generator=random)
         kind = torch.rand(size, generator=random)
-        neutral = kind < _NEUTRAL_SHARE
+        neutral = (kind < _NEUTRAL_SHARE) & (data.cell[rows] != NO_CELL)
         taught = data.named[rows].masked_fill(kind > 1 - _UNCONDITIONAL_SHARE, UNCONDITIONAL)
         asked = torch.where(neutral, data.caption[rows], taught)
         batch = add_noise(self._teacher, data.latents[rows], random)

@@ -19,6 +19,8 @@ from evenhand.progress import progress
 from evenhand.runs import replacing_file
 
 UNCONDITIONAL = 0  # the index of its text
+NO_CELL = -1
+_SHARE_WITHOUT_CELL = 0.2
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class TrainingSet:
     latents: Tensor  # [image, channel, y, x]
     caption: Tensor  # [image]: the index of its neutral text
     named: Tensor  # [image]: the index of the text that names its attributes
-    cell: Tensor  # [image]: the index in the profile's cells
+    cell: Tensor  # [image]: the index in the profile's cells, or NO_CELL
     weights: Tensor  # [image]: with these chances, the set has the wanted shares
 
     def conditions(self, texts: Tensor) -> dict[str, Tensor]:
@@ -38,10 +40,8 @@ class TrainingSet:
 def build_training_set(
     model: Denoising, examples: Sequence[Example], profile: Profile, cache: Path
 ) -> TrainingSet:
-    """From examples that all have a cell."""
     captions = [each.caption for each in examples]
-    cells = [each.cell or () for each in examples]
-    named = [e.named_caption or profile.naming(e.caption, e.cell or ()) for e in examples]
+    named = [_named(each, profile) for each in examples]
     texts = list(dict.fromkeys([profile.sampler.negative_prompt or "", *captions, *named]))
     if processes.is_main() and not cache.exists():
         tensors = _encode(model, examples, texts, profile.sampler.batch_size)
@@ -53,10 +53,16 @@ def build_training_set(
     latents = embedded.pop("latents")
     index = {text: number for number, text in enumerate(texts)}
     caption = torch.tensor([index[text] for text in captions])
-    cell = torch.tensor([profile.cells.index(each) for each in cells])
+    cell = torch.tensor([profile.cells.index(e.cell) if e.cell else NO_CELL for e in examples])
     named_index = torch.tensor([index[text] for text in named])
     weights = balancing_weights(caption, cell, wanted_shares(profile))
     return TrainingSet(texts, embedded, latents, caption, named_index, cell, weights)
+
+
+def _named(example: Example, profile: Profile) -> str:
+    if example.cell is None:
+        return example.caption
+    return example.named_caption or profile.naming(example.caption, example.cell)
 
 
 def wanted_shares(profile: Profile) -> Tensor:
@@ -70,7 +76,8 @@ def balancing_weights(caption: Tensor, cell: Tensor, wanted: Tensor) -> Tensor:
     pairs = list(zip(caption.tolist(), cell.tolist(), strict=True))
     images = Counter(pairs)
     captions = Counter(its_cell for _, its_cell in images)
-    weights = wanted[cell] / torch.tensor([images[pair] * captions[pair[1]] for pair in pairs])
+    shares = torch.where(cell == NO_CELL, _SHARE_WITHOUT_CELL / (1 - _SHARE_WITHOUT_CELL), wanted[cell])
+    weights = shares / torch.tensor([images[pair] * captions[pair[1]] for pair in pairs])
     return weights / weights.sum()
 
 
