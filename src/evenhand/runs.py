@@ -58,7 +58,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
-    """A folder to fill, whose files then move to `path`. Other files there are left alone."""
+    """A folder to fill, whose files and folders then move to `path`. Others there stay."""
     home = path if path.is_dir() else path.parent
     home.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", ".", home) as temporary:
@@ -69,6 +69,8 @@ def replacing_folder(path: Path) -> Iterator[Path]:
             staged.rename(path)
         else:
             for file in staged.iterdir():
+                if file.is_dir() and (path / file.name).exists():
+                    (path / file.name).rename(Path(temporary) / f"old-{file.name}")
                 file.replace(path / file.name)
 
 

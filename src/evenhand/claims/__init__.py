@@ -1,7 +1,8 @@
 """Find political claims in newspaper articles, without overlooking rarely quoted actors."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from evenhand.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from evenhand.claims.auditing import audit
@@ -27,7 +28,6 @@ __all__ = [
     "train",
 ]
 
-# Imported on first use: reading a file shouldn't wait for torch.
 _MODULES = {
     "Corpus": "corpus",
     "Detector": "detector",
@@ -40,13 +40,4 @@ _MODULES = {
     "read": "reading",
     "train": "training",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = lazy_exports(__name__, _MODULES)

@@ -19,6 +19,7 @@ from evenhand.cli import (
     diffusion_audit,
     diffusion_blocks,
     diffusion_classifier,
+    diffusion_prune,
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -29,6 +30,7 @@ for _commands in (claims_import, claims, claims_label, claims_network, claims_re
 app.add_typer(_claims, name="claims")
 _diffusion = typer.Typer(no_args_is_help=True, help="Prune image generators, and audit their skew.")
 _diffusion.add_typer(diffusion_blocks.app)
+_diffusion.add_typer(diffusion_prune.app)
 _diffusion.add_typer(diffusion_audit.app)
 _diffusion.add_typer(diffusion_classifier.app)
 app.add_typer(_diffusion, name="diffusion")

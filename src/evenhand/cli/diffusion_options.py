@@ -19,7 +19,8 @@ Model = Annotated[
 ]
 
 # By the panel of --help: each flag's type, the name of its value, and its help.
-_FLAGS: dict[str, dict[str, tuple[Any, str, str]]] = {
+Flags = dict[str, dict[str, tuple[Any, str, str]]]
+_FLAGS: Flags = {
     "Profile": {
         "profile": (Path, "FILE", "All these settings as JSON. Default: the model's profile.json."),
         "preset": (str, "paper", "The settings that the FairPrune paper states."),
@@ -50,7 +51,9 @@ _FLAGS: dict[str, dict[str, tuple[Any, str, str]]] = {
 GUARD_FLAGS = ("skew_tolerance", "quality_tolerance", "no_face_tolerance")
 
 
-def profile_flags(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+def profile_flags(
+    *, without: tuple[str, ...] = (), also: Flags | None = None
+) -> Callable[[Command], Command]:
     """Shows the flags above in place of a command's keyword parameter `settings`.
 
     It receives those that were given: `find_profile(folder, settings.pop("profile", None),
@@ -66,7 +69,7 @@ def profile_flags(*, without: tuple[str, ...] = ()) -> Callable[[Command], Comma
                 Option(f"--{name.replace('_', '-')}", metavar=value, help=text, rich_help_panel=by),
             ],
         )
-        for by, panel in _FLAGS.items()
+        for by, panel in (_FLAGS | (also or {})).items()
         for name, (kind, value, text) in panel.items()
         if name not in without
     ]

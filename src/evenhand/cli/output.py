@@ -22,6 +22,10 @@ def show(report: "Report", as_json: bool, folder: Path | None) -> None:
 
 def finish(*corpora: "Corpus | None") -> None:
     """Exit with status 1 if any input was left out."""
-    if unreadable := sum(len(corpus.unreadable) for corpus in corpora if corpus):
+    finish_with(sum(len(corpus.unreadable) for corpus in corpora if corpus))
+
+
+def finish_with(unreadable: int) -> None:
+    if unreadable:
         log.warning("Files that could not be read: %d. They are named above.", unreadable)
         raise typer.Exit(1)

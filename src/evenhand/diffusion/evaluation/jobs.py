@@ -47,7 +47,7 @@ def _fingerprint(pipe: Pipeline) -> str:
     digest = hashlib.sha256()
     for part in weighted_parts(pipe).values():
         for weight in part.parameters():
-            digest.update(weight.detach().flatten()[:32].float().cpu().numpy().tobytes())
+            digest.update(weight.detach().flatten()[:32].half().cpu().numpy().tobytes())
     return digest.hexdigest()
 
 

@@ -41,7 +41,7 @@ def prune_guarded(job: Job) -> Outcome:
     plan = job.plan(gates, best.removed).model_copy(update={"repair": REPAIR, "guard": verdict})
     pipe = best.pipe
     models.set_plan(pipe, plan)
-    return Outcome(pipe, best.lora, lambda: auditor.report(pipe, job.base, after, before))
+    return Outcome(pipe, best.lora, lambda: auditor.report(pipe, job.base, after, before), verdict)
 
 
 def _best_candidate(job: Job, auditor: Auditor, gates: Gates) -> Candidate:
@@ -85,7 +85,9 @@ def repaired(job: Job, auditor: Auditor, removed: list[str]) -> Candidate:
         stored = job.work / f"{file.name}-weights-{step}"
         if not processes.from_main(stored.exists()):
             early = train(step)
-            sample = auditor.sample(early.pipe, early.name, seed=recipe.seed, purpose=f"step {step}")
+            sample = auditor.sample(
+                early.pipe, early.name, seed=recipe.seed, purpose=f"step {step}"
+            )
             if processes.is_main():
                 with replacing_file(stored) as staged:
                     save_file({"weights": reweighted(weights, job.data, sample)}, staged)

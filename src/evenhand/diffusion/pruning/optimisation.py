@@ -99,13 +99,15 @@ class Optimisation:
         if processes.count() > 1:
             gradients = [each.grad for each in self._learned if each.grad is not None]
             mean = processes.average(torch.cat([each.flatten() for each in gradients]))
-            for each, part in zip(gradients, mean.split([g.numel() for g in gradients]), strict=True):
+            for each, part in zip(
+                gradients, mean.split([g.numel() for g in gradients]), strict=True
+            ):
                 each.copy_(part.view_as(each))
 
     def _check_finite(self, value: Tensor) -> None:
         if not math.isfinite(value.item()):
             raise EvenhandError(
                 f"{self._task}: the loss is NaN or infinite at step {self.step + 1}. Try --dtype "
-                "float32 or bfloat16, or a lower rate, and check that the model draws proper "
+                "float32 or a lower rate, and check that the model draws proper "
                 "images. Finished work is kept."
             )

@@ -21,6 +21,7 @@ class Outcome:
     pipe: models.Pipeline
     lora: Lora | None
     make_report: Callable[[], Report]
+    guard: str | None = None
     unreadable: Sequence[Path] = ()
 
     @cached_property

@@ -45,7 +45,9 @@ class Repair:
 
     def _rate(self) -> float:
         step = self._run.step
-        return self._peak_rate * min((step + 1) / _WARM_UP_STEPS, 1 - step / self._recipe.repair_steps)
+        return self._peak_rate * min(
+            (step + 1) / _WARM_UP_STEPS, 1 - step / self._recipe.repair_steps
+        )
 
     def _loss(self, weights: Tensor, random: torch.Generator) -> Tensor:
         data, size = self._data, self._recipe.batch(self._teacher.latent_size)
@@ -65,7 +67,9 @@ class Repair:
 
 
 def _estimate(model: Denoising, batch: Noised, conditions: dict[str, Tensor]) -> Tensor:
-    return model.clean(batch.noisy, model.predict(batch.noisy, batch.level, conditions), batch.level)
+    return model.clean(
+        batch.noisy, model.predict(batch.noisy, batch.level, conditions), batch.level
+    )
 
 
 def _expected_image(batch: Noised, data: TrainingSet, rows: Tensor, weights: Tensor) -> Tensor:

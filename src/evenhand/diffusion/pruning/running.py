@@ -9,12 +9,11 @@ from typing import Any
 import torch
 
 from evenhand.diffusion import models, processes
-from evenhand.diffusion.datasets import Example, read_examples
+from evenhand.diffusion.datasets import read_examples
 from evenhand.diffusion.evaluation import pruning_report
 from evenhand.diffusion.evaluation.auditing import home_of
 from evenhand.diffusion.evaluation.auditor import own_device
 from evenhand.diffusion.evaluation.jobs import Source, load_aside, manifest
-from evenhand.diffusion.evaluation.sampling import on_device
 from evenhand.diffusion.faces import load_labeller
 from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.profile import Profile
@@ -24,6 +23,7 @@ from evenhand.diffusion.pruning.balancing import draw_balanced, write_metadata
 from evenhand.diffusion.pruning.budgets import Amount, read_wish
 from evenhand.diffusion.pruning.guarded import prune_guarded
 from evenhand.diffusion.pruning.job import Job
+from evenhand.diffusion.pruning.lora import Lora
 from evenhand.diffusion.pruning.outcome import Outcome
 from evenhand.diffusion.pruning.recipe import Recipe, make_recipe
 from evenhand.errors import EvenhandError
@@ -72,7 +72,11 @@ def run_pruning(
     folder = _destination(out, force, model)
     recipe, profile = _read_settings(model, settings)
     stored = read_plan_and_repair(Path(plan)) if plan is not None else None
-    given = read_examples([data] if isinstance(data, str | PathLike) else data, profile) if data else None
+    given = (
+        read_examples([data] if isinstance(data, str | PathLike) else data, profile)
+        if data
+        else None
+    )
     base = _load(model, profile, device)
     if folder:
         models.check_exportable(base, single_file)
@@ -87,8 +91,8 @@ def run_pruning(
         outcome.unreadable = given.unreadable if given else ()
         if folder and processes.is_main():
             outcome.save(folder, single_file)
-    if (made := models.plan_of(outcome.pipe)) and made.guard in ("failed", "inconclusive"):
-        log.warning("The guard did not pass this model. It is marked as %s.", made.guard)
+    if outcome.guard in ("failed", "inconclusive"):
+        log.warning("The guard did not pass this model. It is marked as %s.", outcome.guard)
     return outcome
 
 
@@ -98,13 +102,16 @@ def _fairprune(job: Job) -> Outcome:
     return _unaudited(apply_plan(job.base, plan), job.base, job.profile)
 
 
-def _unaudited(pipe: Pipeline, base: Pipeline, profile: Profile, lora: Any = None) -> Outcome:
+def _unaudited(
+    pipe: Pipeline, base: Pipeline, profile: Profile, lora: Lora | None = None
+) -> Outcome:
     return Outcome(pipe, lora, lambda: pruning_report(pipe, base, profile))
 
 
 def balance(
     model: str, out: Path, *, device: str | None = None, force: bool = False, **settings: Any
-) -> list[Example]:
+) -> dict[str, int]:
+    """How many images each cell got."""
     _destination(out, force, model)
     recipe, profile = _read_settings(model, settings)
     labeller = load_labeller(profile, own_device(device))
@@ -123,7 +130,7 @@ def balance(
                 write_metadata(examples, profile, staged)
                 for each in examples:
                     each.path.rename(staged / each.path.name)
-    return examples
+    return {" ".join(cell): sum(e.cell == cell for e in examples) for cell in profile.cells}
 
 
 def _destination(out: Place | None, force: bool, model: Source) -> Path | None:
@@ -137,7 +144,9 @@ def _destination(out: Place | None, force: bool, model: Source) -> Path | None:
 
 def _read_settings(model: Source, settings: dict[str, Any]) -> tuple[Recipe, Profile]:
     others = {key: value for key, value in settings.items() if key not in Recipe.model_fields}
-    return make_recipe(settings), find_profile(home_of(model), others.pop("profile", None), **others)
+    return make_recipe(settings), find_profile(
+        home_of(model), others.pop("profile", None), **others
+    )
 
 
 def _load(model: Source, profile: Profile, device: str | torch.device | None) -> Pipeline:
@@ -146,7 +155,7 @@ def _load(model: Source, profile: Profile, device: str | torch.device | None) ->
 
 
 def _manifest(base: Pipeline, profile: Profile, recipe: Recipe) -> dict[str, object]:
-    """Without the precision and the weights' last digits: a NaN is met by changing the dtype."""
+    """Without the precision, so that a run that met a NaN can go on in float32."""
     drawn = manifest(profile, recipe.seed, {"model": base})
     return drawn | {"dtype": None, "attributes": profile.attributes}
 

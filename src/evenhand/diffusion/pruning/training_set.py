@@ -76,7 +76,9 @@ def balancing_weights(caption: Tensor, cell: Tensor, wanted: Tensor) -> Tensor:
     pairs = list(zip(caption.tolist(), cell.tolist(), strict=True))
     images = Counter(pairs)
     captions = Counter(its_cell for _, its_cell in images)
-    shares = torch.where(cell == NO_CELL, _SHARE_WITHOUT_CELL / (1 - _SHARE_WITHOUT_CELL), wanted[cell])
+    shares = torch.where(
+        cell == NO_CELL, _SHARE_WITHOUT_CELL / (1 - _SHARE_WITHOUT_CELL), wanted[cell]
+    )
     weights = shares / torch.tensor([images[pair] * captions[pair[1]] for pair in pairs])
     return weights / weights.sum()
 
