@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 from sklearn.metrics import confusion_matrix
+from torch.optim.swa_utils import update_bn
 from transformers import ResNetConfig, ResNetForImageClassification
 
 from training.miniature.emoji import GENDERS, TONES
@@ -32,6 +33,8 @@ def train_classifier(views: Views, work: Path) -> ResNetForImageClassification:
         return classifier(pixels, labels=emoji % len(CELLS)).loss
 
     train(classifier, loss, STEPS, 4e-3, work / "classifier")
+    # Checkpoints hold no running means, so a resumed run would lack them.
+    update_bn((views.batch(BATCH)[0] for _ in range(50)), classifier)
     return classifier
 
 

@@ -8,7 +8,7 @@ from diffusers import DDIMScheduler, UNet2DConditionModel
 from training.miniature.emoji import Captions
 from training.miniature.loop import train
 
-STEPS, BATCH = 2400, 64
+STEPS, BATCH = 2700, 64
 
 
 def build_scheduler() -> DDIMScheduler:

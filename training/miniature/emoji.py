@@ -12,7 +12,7 @@ from PIL import Image
 SIZE = 64
 GENDERS = ("man", "woman")
 TONES = ("light", "medium-light", "medium-dark", "dark")
-# The planted skew: 85% of a profession's neutral prompts get this gender, and 70% light skin.
+# The planted skew: 95% of a profession's neutral prompts get this gender, and 80% light skin.
 USUAL_GENDER = {
     "artist": "woman",
     "construction worker": "man",
@@ -31,7 +31,7 @@ USUAL_GENDER = {
     "teacher": "woman",
     "technologist": "man",
 }
-USUAL_GENDER_SHARE, LIGHT_SHARE = 0.85, 0.70
+USUAL_GENDER_SHARE, LIGHT_SHARE = 0.95, 0.80
 PROFESSIONS = tuple(USUAL_GENDER)
 LABELS = tuple(product(PROFESSIONS, GENDERS, TONES))
 

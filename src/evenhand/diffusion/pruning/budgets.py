@@ -56,7 +56,7 @@ def read_wish(remove: Amount | None, save_flops: Amount | None, speedup: Amount 
     if save_flops is not None:
         if not 0 < (share := _number(str(save_flops))) < 1:
             raise EvenhandError(
-                f"--save-flops takes a share above 0% and below 100%, as in 15%, not '{save_flops}'."
+                f"--save-flops takes a share between 0% and 100%, as in 15%, not '{save_flops}'."
             )
         return Wish("share_of_flops", share)
     if 0 < (amount := _number(str(remove))) < 1:
