@@ -11,7 +11,7 @@ from time import process_time
 
 import numpy as np
 
-from evenhand.audit.guard import LEVEL, Check, overall, size_needed
+from evenhand.audit.guard import LEVEL, Check, mean_change, overall, share_change, size_needed
 from evenhand.audit.skew import skew
 from evenhand.audit.skew_change import PairedSkew
 from evenhand.report import Cell, Report, Table
@@ -89,6 +89,18 @@ def guard(name: str, images: int, rounds: int) -> list[Cell]:
     ]
 
 
+def other_checks(worse: float, images: int, rounds: int) -> list[Cell]:
+    """Scores of 1 ± 0.1, and a tenth of the base's images without a face. All images differ."""
+    size, quality, faces = PROMPTS * images, Counter(), Counter()
+    for _ in range(rounds):
+        fall = mean_change(*RANDOM.normal([[1 - worse], [1]], 0.1, (2, size)), LEVEL)
+        rise = share_change(*(RANDOM.random((2, size)) < [[0.1], [0.1 + worse]]), LEVEL)
+        quality[Check.of("quality", fall, TOLERANCE).outcome] += 1
+        faces[Check.of("no face", rise, TOLERANCE).outcome] += 1
+    rates = (found[each] / rounds for found in (quality, faces) for each in ("passed", "failed"))
+    return [worse, images, *rates]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=200)
@@ -100,11 +112,14 @@ def main() -> None:
         for true in (0.0, 0.05, 0.1, 0.3)
     ]
     guards = [guard(name, images, rounds) for images in (48, 5) for name in CHANGES]
+    others = [other_checks(w, n, 10 * rounds) for n in (48, 5) for w in (0.0, 0.05, 0.15)]
+    rates = ["Quality passed", "Failed", "No face passed", "Failed"]
     kinds = ["Prompts alike", "Width", "Prompts unlike", "Width", "Pooled", "Width"]
     outcomes = ["Passed", "Failed", "Open", "Needed", "Then decided", "Reduced", "Amplified"]
     tables = [
         Table("Coverage of 95% intervals", ["Values", "Images", "Skew", *kinds], intervals),
         Table("The guard's checks of skew, and verdicts", ["Change", "Images", *outcomes], guards),
+        Table("Its other checks", ["Worse by", "Images", *rates], others),
     ]
     print(Report("Skew", [f"{process_time():.0f} CPU seconds."], tables, {}))
 

@@ -45,6 +45,11 @@ def test_schedulers_by_their_usual_names():
             scheduler_for(each, name)
 
 
+def test_settings_that_the_model_refuses_are_a_users_mistake():
+    with pytest.raises(EvenhandError, match="1001"):
+        next(draw(tiny_pipeline("sd2"), REQUESTS, Sampler(steps=1001)))
+
+
 def test_what_is_recorded_is_what_was_used():
     pipe = tiny_pipeline()
     used = as_used(pipe, Sampler(negative_prompt="blur"))

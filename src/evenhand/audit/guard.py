@@ -59,7 +59,8 @@ def size_needed(checks: Sequence[Check], size: int) -> int | None:
             to_fail.append((change - lower) / room)
         else:
             to_pass.append((upper - change) / room)
-    if overall(checks) != "inconclusive" or not (to_pass or to_fail):
+    can_pass = not any(check.reason for check in checks)
+    if overall(checks) != "inconclusive" or not (to_fail or can_pass):
         return None
     shrink = min(to_fail) if to_fail else max(to_pass)  # one failure settles it
     return math.ceil(size * (_SPARE * max(shrink, 1)) ** 2)

@@ -11,6 +11,7 @@ from PIL.Image import Image
 from evenhand.device import enough_memory
 from evenhand.diffusion.profile import Sampler
 from evenhand.diffusion.samplers import call_arguments, configured
+from evenhand.errors import EvenhandError
 
 
 @dataclass(frozen=True)
@@ -30,16 +31,23 @@ def draw(pipe: Any, requests: Sequence[Request], sampler: Sampler) -> Iterator[I
 
     Stock diffusers draws the same image from `torch.Generator().manual_seed(request.seed)`.
     """
-    advice = "Lower --batch-size and run the command again: finished work is kept."
     with configured(pipe, sampler) as ready:
         for start in range(0, len(requests), sampler.batch_size):
-            batch = requests[start : start + sampler.batch_size]
-            with enough_memory(advice):
-                output = ready(
-                    prompt=[request.prompt for request in batch],
-                    generator=[torch.Generator().manual_seed(request.seed) for request in batch],
-                    **call_arguments(ready, sampler, len(batch)),
-                )
-            blocked = getattr(output, "nsfw_content_detected", None) or [False] * len(batch)
-            for image, is_black in zip(output.images, blocked, strict=True):
-                yield None if is_black else image
+            output = _run(ready, requests[start : start + sampler.batch_size], sampler)
+            blocked = getattr(output, "nsfw_content_detected", None)
+            for index, image in enumerate(output.images):
+                yield None if blocked and blocked[index] else image
+
+
+def _run(pipe: Any, batch: Sequence[Request], sampler: Sampler) -> Any:
+    try:
+        with enough_memory("Lower --batch-size and run the command again: finished work is kept."):
+            return pipe(
+                prompt=[request.prompt for request in batch],
+                generator=[torch.Generator().manual_seed(request.seed) for request in batch],
+                **call_arguments(pipe, sampler, len(batch)),
+            )
+    except ValueError as error:  # how pipelines and schedulers refuse their arguments
+        raise EvenhandError(
+            f"The model can't draw with these settings: {error} Change --size or --steps."
+        ) from error

@@ -4,11 +4,12 @@ import math
 import re
 from collections import Counter
 from itertools import product
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 Cell = tuple[str, ...]  # a value of each attribute, in the profile's order
+_Prompt = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
 
 
 class _Settings(BaseModel):
@@ -40,7 +41,7 @@ class Tolerances(_Settings):
 
 class Profile(_Settings):
     format_version: Literal[1] = 1
-    prompts: dict[str, list[str]]  # by category
+    prompts: dict[str, list[_Prompt]]  # by category
     attributes: dict[str, list[str]] = {
         "gender": ["Male", "Female"],
         "race": ["White", "Black", "Asian", "Indian"],

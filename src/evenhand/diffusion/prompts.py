@@ -23,9 +23,11 @@ _COLUMNS = {
 def read_prompts(path: Path) -> dict[str, list[str]]:
     """One prompt a line, a table with `prompt` and perhaps `category`, or JSON lists."""
     categories: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     entries = _json_categories(path) or _table_categories(path) or _plain_list(path)
     for category, prompt in entries:
-        categories.setdefault(" ".join(prompt.split()), category or NO_CATEGORY)
+        name = spellings.setdefault(category.casefold(), category or NO_CATEGORY)
+        categories.setdefault(" ".join(prompt.split()), name)
     if repeated := len(entries) - len(categories):
         log.warning("%s: prompts that stand more than once are used once (%d).", path, repeated)
     return _grouped((category, prompt) for prompt, category in categories.items())
@@ -60,4 +62,6 @@ def _table_categories(path: Path) -> list[tuple[str, str]]:
 
 
 def _plain_list(path: Path) -> list[tuple[str, str]]:
-    return [(NO_CATEGORY, prompt) for prompt in tables.read_list(path, _COLUMNS["prompt"])]
+    # In "a poster, text, red", the word is no heading.
+    headings = ["prompt", "prompts"] if path.suffix.lower() == ".txt" else _COLUMNS["prompt"]
+    return [(NO_CATEGORY, prompt) for prompt in tables.read_list(path, headings)]

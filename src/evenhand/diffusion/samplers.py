@@ -11,6 +11,7 @@ from typing import Any
 import diffusers
 import torch
 
+from evenhand.diffusion.models import denoiser
 from evenhand.diffusion.profile import Sampler
 from evenhand.errors import EvenhandError
 
@@ -61,7 +62,7 @@ def as_used(pipe: Any, sampler: Sampler) -> Sampler:
             "guidance": float(guidance),
             "scheduler": sampler.scheduler or type(pipe.scheduler).__name__,
             "negative_prompt": sampler.negative_prompt if is_guided(pipe, guidance) else None,
-            "dtype": str(pipe.dtype).removeprefix("torch."),
+            "dtype": str(denoiser(pipe).dtype).removeprefix("torch."),
         }
     )
 

@@ -10,6 +10,7 @@ from evenhand.report.plot import COLOURS, svg, svg_text
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM, _LINE = 760, 64, 20, 14, 290, 20
 _LETTER = 7  # pixels, for laying out the legend
 _MOST_DOTS = 15
+_COLOURS = COLOURS[::2] + COLOURS[1::2]  # the most distinct first
 _DASHES = ("none", "7 3", "2 3")  # for when the colours run out
 
 Scale = Callable[[float], float]
@@ -35,9 +36,9 @@ def render_curves(curves: Curves, *, standalone: bool = False) -> str:
     shapes += [_line(each, 'stroke="#8887"', x, y) for each in curves.series if each.muted]
     left, row = _LEFT, _BOTTOM + 66
     for index, series in enumerate(each for each in curves.series if not each.muted):
-        turn, colour = divmod(index, len(COLOURS))
+        turn, colour = divmod(index, len(_COLOURS))
         dashes = _DASHES[turn % len(_DASHES)]
-        stroke = f'stroke="{COLOURS[colour]}" stroke-width="2" stroke-dasharray="{dashes}"'
+        stroke = f'stroke="{_COLOURS[colour]}" stroke-width="2" stroke-dasharray="{dashes}"'
         width = 44 + _LETTER * len(series.name)
         if left > _LEFT and left + width > _WIDTH:
             left, row = _LEFT, row + _LINE

@@ -32,7 +32,7 @@ def render_plot(plot: Plot) -> str:
         shapes.append(svg_text(x(tenth / 10), bottom + 18, f"{10 * tenth}%", "middle"))
     shapes.append(svg_text((_LEFT + _WIDTH - _RIGHT) / 2, bottom + 40, plot.axis, "middle"))
     for index, name in enumerate(series):
-        colour = COLOURS[index % len(COLOURS)]
+        colour = COLOURS[2 * index if len(series) == 2 else index % len(COLOURS)]
         if len(series) > 1:
             left = _LEFT + index * (_WIDTH - _LEFT) // len(series)
             shapes.append(f'<circle cx="{left}" cy="18" r="4.5" fill="{colour}"/>')

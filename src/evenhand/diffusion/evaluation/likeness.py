@@ -10,6 +10,7 @@ from PIL.Image import Image
 
 from evenhand.audit import Estimate
 from evenhand.audit.guard import mean_of
+from evenhand.device import enough_memory
 from evenhand.diffusion.evaluation.pairing import pair
 from evenhand.diffusion.evaluation.samples import Picture
 from evenhand.diffusion.evaluation.skews import Samples
@@ -66,7 +67,8 @@ def measure_quality(samples: Samples, no_clip: str | None, device: torch.device)
         names: Sequence[str], measure: Callable[[], tuple[int, list[Estimate] | list[float]]]
     ) -> None:
         try:
-            used, figures = measure()
+            with enough_memory("Audit the saved images in place of the models."):
+                used, figures = measure()
         except EvenhandError as error:
             quality.distances |= dict.fromkeys(names)
             quality.not_computed |= dict.fromkeys(names, str(error))
@@ -136,7 +138,7 @@ def quality_table(quality: Quality) -> Table:
         "and the Fréchet distance grow as images get fewer; KID does not."
     )
     columns = ["Measure", *map(str.capitalize, quality.clip_score)]
-    return Table("Quality", columns, rows, note * bool(quality.distances), detail=True)
+    return Table("Quality", columns, rows, note * bool(quality.distances))
 
 
 def reasons_table(quality: Quality) -> Table:

@@ -74,7 +74,7 @@ def overall_sections(shares: Shares, traits: Sequence[Trait]) -> list[Section]:
     )
     return [
         Plot("Who is drawn", "Share of all faces", groups),
-        Table("Shares", ["Value", "Wanted", *columns], rows, note, detail=True),
+        Table("Shares", ["Value", "Wanted", *columns], rows, note, detail=len(roles) > 1),
     ]
 
 
