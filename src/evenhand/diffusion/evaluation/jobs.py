@@ -13,7 +13,7 @@ from evenhand.diffusion.models import Pipeline, denoiser, load, locate
 from evenhand.diffusion.models.families import family_of, weighted_parts
 from evenhand.diffusion.models.folders import read_index
 from evenhand.diffusion.profile import Profile
-from evenhand.diffusion.samplers import scheduler_for
+from evenhand.diffusion.samplers import configured
 
 Source = str | PathLike[str] | Pipeline
 
@@ -27,8 +27,8 @@ def load_aside(source: Source, profile: Profile, device: torch.device) -> Pipeli
         dtype = torch.float32 if device.type == "cpu" else family.half
     with enough_memory("The model doesn't fit. Try --dtype float16, or a larger machine."):
         pipe = load(source, device="cpu" if is_name else None, dtype=dtype)
-    scheduler_for(pipe, profile.sampler.scheduler)
-    return pipe
+    with configured(pipe, profile.sampler):  # refuses a scheduler or LoRA before any work is done
+        return pipe
 
 
 def manifest(profile: Profile, seed: int, pipes: Mapping[str, Pipeline]) -> dict[str, object]:

@@ -27,7 +27,7 @@ from evenhand.runs import replacing_file
 
 log = logging.getLogger(__name__)
 
-_LOOKED_AT_ONCE = 32
+_LOOKED_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
