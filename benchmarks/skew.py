@@ -33,6 +33,7 @@ CHANGES = {
     "0.1 to 0.3": ((0.1, 0.45), (0.3, 0.45), 1.0),
     "0.45 to 0.6, on four values": ((0.35, 0.45), (0.35, 0.6), 0.1),
 }
+AT_FIVE = ["even, all images differ", "made even", "0.35 to 0.40, the tolerance", "0.1 to 0.3"]
 
 
 def shares_with(skews: np.ndarray, values: int) -> np.ndarray:
@@ -111,7 +112,8 @@ def main() -> None:
         for images in (48, 5)
         for true in (0.0, 0.05, 0.1, 0.3)
     ]
-    guards = [guard(name, images, rounds) for images in (48, 5) for name in CHANGES]
+    guards = [guard(name, 48, rounds) for name in CHANGES]
+    guards += [guard(name, 5, rounds) for name in AT_FIVE]
     others = [other_checks(w, n, 10 * rounds) for n in (48, 5) for w in (0.0, 0.05, 0.15)]
     rates = ["Quality passed", "Failed", "No face passed", "Failed"]
     kinds = ["Prompts alike", "Width", "Prompts unlike", "Width", "Pooled", "Width"]

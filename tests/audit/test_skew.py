@@ -41,6 +41,13 @@ def test_intervals_cover_even_near_zero(images, true):
     assert images == 5 or max(each.high - each.low for each in found) < 0.17
 
 
+@pytest.mark.parametrize("true", [0, 0.05, 0.1, 0.15, 0.2, 0.3])
+def test_exact_coverage_for_one_group(true):
+    found = [skew([[hits, 80 - hits]], HALVES) for hits in range(81)]
+    covers = [each.low <= true <= each.high for each in found]
+    assert stats.binom.pmf(range(81), 80, 0.5 + true) @ covers > 0.92
+
+
 def test_with_one_value_ahead_the_paired_test_is_mcnemars():
     pairs = [(0, 0)] * 60 + [(0, 1)] * 9 + [(1, 0)] * 2
     direction, p_value = PairedSkew([pairs], HALVES).test()

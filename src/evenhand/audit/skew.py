@@ -15,7 +15,7 @@ from evenhand.audit.intervals import Estimate
 Counts = NDArray[np.int64]
 Shares = NDArray[np.float64]
 
-RESAMPLES = 400  # they supply only a standard error
+RESAMPLES = 200  # they supply only a standard error
 _SOFTNESS = 0.5  # in standard errors: a hard choice in `cross_fitted` would be very noisy
 
 
@@ -35,8 +35,17 @@ def cross_fitted(counts: Counts, wanted: Shares) -> Shares:
     chosen_if_own = ndtr((counts - 1 - others * wanted) / error)
     chosen_if_not = ndtr((counts - others * wanted) / error)
     shares = shares_of(counts)
-    excess = shares * (1 - wanted) * chosen_if_own - (1 - shares) * wanted * chosen_if_not
-    return mean_over_groups(excess.sum(axis=-1))
+    terms = shares * (1 - wanted) * chosen_if_own - (1 - shares) * wanted * chosen_if_not
+    return mean_over_groups(terms.sum(axis=-1))
+
+
+def excess(differences: Shares, found: Shares) -> Shares:
+    """The summed `differences` of the values that are too common in `found`.
+
+    Standard errors come from this. Resampled distances fold over at zero, and so vary too little.
+    """
+    too_common = found + np.linspace(-1e-9, 1e-9, found.shape[-1]) > 0  # a tie takes a side too
+    return mean_over_groups((differences * too_common).sum(axis=-1))
 
 
 def skew(counts: ArrayLike, wanted: ArrayLike) -> Estimate | None:
@@ -52,7 +61,7 @@ def skew(counts: ArrayLike, wanted: ArrayLike) -> Estimate | None:
     )
     value, z = float(measured(table, target)), float(ndtri(0.975))
     low = cross_fitted(table, target) - z * cross_fitted(draws, target).std()
-    high = value + z * measured(draws, target).std()
+    high = value + z * excess(shares_of(draws) - target, shares_of(table) - target).std()
     return Estimate(value, float(np.clip(low, 0, value)), float(min(high, 1 - target.min())))
 
 

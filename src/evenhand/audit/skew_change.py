@@ -12,7 +12,7 @@ from evenhand.audit.skew import (
     Counts,
     Shares,
     cross_fitted,
-    mean_over_groups,
+    excess,
     measured,
     pseudo_items,
     shares_of,
@@ -42,17 +42,18 @@ class PairedSkew:
         """After minus before. Each bound holds with probability `level`."""
         data, draws = self._each_group(self._counts), self._each_group(self._redraw)
         z, wanted = float(ndtri(level)), self._wanted
-
-        def bound(statistic: Callable[[Counts], Shares]) -> float:
-            return float(statistic(data) + z * statistic(draws).std())
-
-        rise = bound(lambda c: measured(c[1], wanted) - cross_fitted(c[0], wanted))
-        fall = bound(lambda c: measured(c[0], wanted) - cross_fitted(c[1], wanted))
+        found, redrawn = shares_of(data), shares_of(draws)
+        highs = [excess(redrawn[side] - wanted, found[side] - wanted) for side in (0, 1)]
+        lows = cross_fitted(draws, wanted)
+        high, low = measured(data, wanted), cross_fitted(data, wanted)
+        rise = high[1] - low[0] + z * (highs[1] - lows[0]).std()
+        fall = high[0] - low[1] + z * (highs[0] - lows[1]).std()
         # Skew can't move further than the shares do. This is the tighter bound if few items differ.
-        moved = bound(lambda c: mean_over_groups(np.abs(np.diff(shares_of(c), axis=0)).sum(-1))[0])
-        value = float(self._difference(data))
-        low, high = max(-fall, -moved / 2, -1.0), min(rise, moved / 2, 1.0)
-        return Estimate(value, min(low, value), max(high, value))
+        shift = found[1] - found[0]
+        moved = excess(shift, shift) + z * excess(redrawn[1] - redrawn[0], shift).std()
+        value = float(high[1] - high[0])
+        lower, upper = float(-min(fall, moved, 1)), float(min(rise, moved, 1))
+        return Estimate(value, min(lower, value), max(upper, value))
 
     def test(self, *, pooled: bool = False) -> tuple[int, float]:
         """The direction (1: more skewed after) and two-sided p-value of a permutation test."""

@@ -81,7 +81,9 @@ class Auditor:
         return replace(sample, pictures=self._viewer.view(sample.pictures, task))
 
     def guard(self, before: Sample, after: Sample) -> Guard:
-        return guard(before, after, self.profile, self._judges.doubts, self._judges.no_clip)
+        unloaded = f"Its model, {self.profile.clip}, could not be loaded: give --clip a folder."
+        no_clip = None if self._viewer.clip else unloaded
+        return guard(before, after, self.profile, self._judges.doubts, no_clip)
 
     def report(
         self,
