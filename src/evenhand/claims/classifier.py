@@ -5,12 +5,9 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from evenhand.claims.blending import Blend
 from evenhand.claims.encoder import Encoder
-from evenhand.claims.tokens import Window
 
 LORA_SCALE = 2.0
-_UNBLENDED = Blend()
 
 
 class EarlyExit(nn.Module):
@@ -40,32 +37,11 @@ class Classifier(nn.Module):
 
     def finish(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
         """The probability of a claim, from the states that enter layer `start`."""
-        return self._log_odds(states, mask, start).sigmoid()
+        return self.log_odds(states, mask, start).sigmoid()
 
-    def _log_odds(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
+    def log_odds(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
         logits: Tensor = self.head(self.encoder.summarise(states, mask, start)).float()
         return logits[:, 1] - logits[:, 0]
-
-    @torch.inference_mode()
-    def probabilities(
-        self, windows: Sequence[Window], cutoffs: Mapping[int, float], blend: Blend = _UNBLENDED
-    ) -> list[float]:
-        """A window that an exit scores below that layer's cutoff stops there."""
-        states, mask = self.encoder.begin(windows)
-        log_odds = torch.zeros(len(windows), device=states.device)
-        remaining = torch.arange(len(windows), device=states.device)
-        reached = 0
-        for layer, cutoff in sorted(cutoffs.items()):
-            states, reached = self.encoder.advance(states, mask, reached, layer), layer
-            log_odds[remaining] = self.exits[str(layer)](states, mask)
-            stays = log_odds[remaining].sigmoid() >= cutoff
-            log_odds[remaining[~stays]] += blend.exit_offset
-            if not stays.any():
-                return log_odds.sigmoid().tolist()
-            states, mask, remaining = states[stays], mask[stays], remaining[stays]
-        top = self._log_odds(states, mask, reached)
-        log_odds[remaining] = top.lerp(log_odds[remaining], blend.exit_share)
-        return log_odds.sigmoid().tolist()
 
     def trained_weights(self) -> dict[str, Tensor]:
         """All that differs from the pretrained encoder."""

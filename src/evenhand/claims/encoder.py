@@ -5,27 +5,20 @@ epoch) and what lets clear non-claims leave early.
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel
 
-from evenhand.claims.tokens import Window, batches_by_length
+from evenhand.claims.model_info import ModelInfo
+from evenhand.claims.padding import pad
 from evenhand.errors import EvenhandError
 from evenhand.hub import load_pretrained
 
 # These share BERT's layer. Any other architecture works too, but always runs as a whole.
 _SLICEABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
-
-
-def pad(rows: Sequence[Tensor], device: torch.device, fill: int = 0) -> tuple[Tensor, Tensor]:
-    """Rows of any length as one batch, and the mask that is true on their real positions."""
-    lengths = torch.tensor([len(row) for row in rows])
-    batch = pad_sequence(list(rows), batch_first=True, padding_value=fill)
-    return batch.to(device), (torch.arange(batch.shape[1]) < lengths[:, None]).to(device)
 
 
 class Encoder(nn.Module):
@@ -65,13 +58,6 @@ class Encoder(nn.Module):
             states = self.model.encoder.layer[index](states, mask[:, None, None, :])
         return states
 
-    @torch.no_grad()
-    def token_states(self, layer: int, windows: Sequence[Window]) -> Iterator[Tensor]:
-        """For windows in the order of `batches_by_length`, the states that enter `layer`."""
-        for batch in batches_by_length(windows):
-            states = self.advance(*self.begin(batch), 0, layer)
-            yield from (row[: len(each)] for each, row in zip(batch, states, strict=True))
-
     def summarise(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
         """From the states that enter layer `start` to the final state of [CLS]."""
         if not self.sliceable:
@@ -99,3 +85,13 @@ class Encoder(nn.Module):
         first = layer.attention.output(attended.transpose(1, 2).flatten(2), first)
         final: Tensor = layer.output(layer.intermediate(first), first)
         return final[:, 0]
+
+
+def load_encoder(info: ModelInfo, name: str) -> Encoder:
+    encoder = Encoder(name)
+    if encoder.fingerprint() != info.encoder_fingerprint:
+        raise EvenhandError(
+            f"'{name}' is not the encoder that this detector was trained on. "
+            f"Give --encoder a folder that holds '{info.recipe.encoder}' as it was then."
+        )
+    return encoder

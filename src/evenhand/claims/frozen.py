@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from evenhand.claims.encoder import Encoder, pad
+from evenhand.claims.encoder import Encoder
+from evenhand.claims.padding import pad
 from evenhand.claims.tokens import Window, batches_by_length
 from evenhand.device import mixed_precision
 from evenhand.progress import progress
@@ -59,9 +60,9 @@ class FrozenStates:
             return self._encoder.begin(windows)
         return pad(list(map(self._stored, windows)), self._encoder.model.device)
 
-    def token_states(self, windows: Sequence[Window]) -> Iterator[Tensor]:
+    def token_states(self, windows: Sequence[Window]) -> Iterator[tuple[Window, Tensor]]:
         self.prepare(windows)
-        return map(self._stored, windows)
+        return ((window, self._stored(window)) for window in windows)
 
     def _stored(self, window: Window) -> Tensor:
         query = self._store.execute("SELECT data FROM states WHERE ids = ?", (str(window),))

@@ -55,7 +55,7 @@ class Masker:
 
     def mask(self, sentences: Sequence[str], placeholder: str = PLACEHOLDER) -> list[str]:
         pairs = zip(sentences, self.spans(sentences), strict=True)
-        return [_replace(sentence, spans, placeholder) for sentence, spans in pairs]
+        return [replace_spans(sentence, spans, placeholder) for sentence, spans in pairs]
 
     def mask_article(self, article: Article) -> Article:
         """A copy with masked text, and with every span moved to cover the same words."""
@@ -75,7 +75,7 @@ class Masker:
             return start + growth[before], end + growth[through]
 
         record = article.to_dict()
-        record["text"] = _replace(article.text, hidden, PLACEHOLDER)
+        record["text"] = replace_spans(article.text, hidden, PLACEHOLDER)
         record["sentences"] = [moved(*sentence) for sentence in sentences]
         for claim in record.get("claims", []):
             claim["start"], claim["end"] = moved(claim["start"], claim["end"])
@@ -121,6 +121,6 @@ def _join_name_parts(text: str, parts: list[Span]) -> Iterator[Span]:
         yield name
 
 
-def _replace(text: str, spans: list[Span], placeholder: str) -> str:
+def replace_spans(text: str, spans: list[Span], placeholder: str) -> str:
     starts, ends = [0, *(end for _, end in spans)], [*(start for start, _ in spans), len(text)]
     return placeholder.join(text[start:end] for start, end in zip(starts, ends, strict=True))

@@ -17,19 +17,20 @@ def with_predictions(
     scores: Sequence[float],
     statements: Sequence[Statement],
     info: ModelInfo,
+    arithmetic: str,
 ) -> Article:
     """Other codings are kept; an earlier one by the same detector is replaced."""
     codings = [coding for coding in article.all_codings() if coding.coder != info.coder]
-    codings.append(_coding(info, article))
+    codings.append(_coding(info, arithmetic, article))
     claims = [claim for coding, claim in article.coded_claims() if coding.coder != info.coder]
     claims += _claims(article.id, sentences, scores, statements, info.coder)
     return article.model_copy(update={"sentences": sentences, "claims": claims, "codings": codings})
 
 
-def _coding(info: ModelInfo, article: Article) -> Coding:
+def _coding(info: ModelInfo, arithmetic: str, article: Article) -> Coding:
     """It says enough of the model for a methods paragraph, and for refusing a tainted sample."""
     model = info.recipe.model_dump(mode="json", include={"method", "encoder", "tagger"})
-    model |= {"threshold": info.threshold, "version": __version__}
+    model |= {"threshold": info.threshold, "arithmetic": arithmetic, "version": __version__}
     record = {"coder": info.coder, "kind": "predicted", "complete": True, "model": model}
     if text_digest(article.text) in info.training_articles:
         record["trained_on"] = True

@@ -17,6 +17,7 @@ from evenhand.claims.reference import CodedArticle, all_claims, has_both_classes
 from evenhand.claims.statements.heads import head_layer
 from evenhand.claims.thresholds import Scores, best_threshold, by_article
 from evenhand.claims.tokens import Tokenizer, Window, score_sentences
+from evenhand.claims.vocabulary import Vocabulary
 from evenhand.device import mixed_precision
 from evenhand.progress import progress
 
@@ -36,7 +37,7 @@ class Trainer:
         self.recipe = recipe
         encoder = Encoder(recipe.encoder)
         self.encoder_fingerprint = encoder.fingerprint()
-        self.tokenizer = Tokenizer(recipe.encoder, recipe.masker())
+        self.tokenizer = Tokenizer(Vocabulary.of(recipe.encoder), recipe.masker())
         self.tokenizer.windows(["A tagger that can't be loaded fails here, before any work."])
         self.classifier = trainable_classifier(encoder, recipe).to(device)
         top, middle = frozen_layers(encoder, recipe), head_layer(encoder.depth)

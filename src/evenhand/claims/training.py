@@ -13,8 +13,8 @@ from torch import Tensor
 from evenhand.claims.bands import count_actors
 from evenhand.claims.codebooks import read_codebook
 from evenhand.claims.corpus import Corpus, describe
-from evenhand.claims.detector import Detector, load_encoder
-from evenhand.claims.encoder import Encoder
+from evenhand.claims.detector import Detector
+from evenhand.claims.encoder import Encoder, load_encoder
 from evenhand.claims.language import Language
 from evenhand.claims.language_check import main_language, warn_of_other_languages
 from evenhand.claims.methods import Method

@@ -38,7 +38,7 @@ def detect(
     corpus = claims.read(*inputs)
     destination = Destination(out, force, delimiter, corpus.files)
     book = read_codebook(codebook) if codebook else None
-    from evenhand.claims.detector import mark_claims
+    from evenhand.claims.marking import mark_claims
 
     detector = claims.load(model, encoder=encoder, tagger=tagger, embedder=embedder, device=device)
     articles = mark_claims(detector, corpus)

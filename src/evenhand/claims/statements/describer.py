@@ -2,23 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Self, TypeVar
 
 from torch import Tensor
 
 from evenhand.claims.actors.cast import Actor, Cast, Mention
 from evenhand.claims.articles import Polarity
-from evenhand.claims.encoder import Encoder
+from evenhand.claims.inference.stages import Stages
 from evenhand.claims.model_info import CategoryInfo
 from evenhand.claims.recipe import Recipe
 from evenhand.claims.sentences import Span
-from evenhand.claims.statements.embeddings import Embedder
-from evenhand.claims.statements.heads import Heads, head_layer
+from evenhand.claims.statements.heads import Heads
 from evenhand.claims.statements.passages import Neighbour, Passage, neighbourhood, own_sentences
 from evenhand.claims.statements.polarity import Stance
-from evenhand.claims.statements.words import WordReader, Words
+from evenhand.claims.statements.words import StatesOf, WordReader, Words
 from evenhand.claims.storage import CATEGORIES, HEADS, part_of
+from evenhand.threads import one_thread
 
 _BATCH_SIZE = 32
 
@@ -58,41 +57,42 @@ class Describer:
         recipe: Recipe,
         categories: CategoryInfo | None,
         weights: Mapping[str, Tensor],
-        encoder: Encoder,
+        stages: Stages,
         embedder: str | None,
     ) -> None:
-        self.heads = Heads(encoder.width, part_of(weights, HEADS))
-        self._reader = WordReader(recipe, encoder.width)
-        self._states_of = partial(encoder.token_states, head_layer(encoder.depth))
+        self.heads = Heads(stages.width, part_of(weights, HEADS))
+        self._reader = WordReader(recipe, stages.vocabulary, stages.width)
         self._categoriser = None
-        if categories:  # only then is scikit-learn worth its time to import
+        if categories:  # only then are scikit-learn and transformers worth their time to import
             from evenhand.claims.statements.categoriser import Categoriser
+            from evenhand.claims.statements.embeddings import Embedder
 
             self._categoriser = Categoriser(
                 categories,
                 part_of(weights, CATEGORIES),
                 self._reader.masker,
-                Embedder(embedder or categories.embedder, str(encoder.model.device)),
+                Embedder(embedder or categories.embedder, stages.device),
             )
 
-    def describe(self, articles: Sequence[Flagged]) -> list[list[Statement]]:
+    def describe(self, articles: Sequence[Flagged], states_of: StatesOf) -> list[list[Statement]]:
         """For each article, a statement for each actor of each claim."""
         places = [[self._place(each, claim) for claim in each.claims] for each in articles]
         needed = self.heads.actors or self.heads.polarity or self._categoriser
         texts = [each.text for own in places for place in own for each in place] if needed else []
-        words = self._reader.read(texts, self._states_of)
+        words = self._reader.read(texts, states_of)
         claims = [each.sentence(claim) for each in articles for claim in each.claims]
         categories = dict(zip(claims, self._categories(claims, words), strict=True))
-        return [
-            [
-                Statement(claim, actor, polarity, categories[article.sentence(claim)])
-                for claim, actor, polarity in self._stances(article, own, words)
+        with one_thread():
+            return [
+                [
+                    Statement(claim, actor, polarity, categories[article.sentence(claim)])
+                    for claim, actor, polarity in self._stances(article, own, words)
+                ]
+                for article, own in zip(articles, places, strict=True)
             ]
-            for article, own in zip(articles, places, strict=True)
-        ]
 
-    def categorise(self, texts: Sequence[str]) -> list[list[str]]:
-        return self._categories(texts, self._reader.read(texts, self._states_of))
+    def categorise(self, texts: Sequence[str], states_of: StatesOf) -> list[list[str]]:
+        return self._categories(texts, self._reader.read(texts, states_of))
 
     def _categories(self, texts: Sequence[str], words: Mapping[str, Words]) -> list[list[str]]:
         return self._categoriser.assign(texts, words) if self._categoriser else [[] for _ in texts]

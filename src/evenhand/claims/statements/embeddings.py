@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
-from evenhand.claims.encoder import pad
 from evenhand.claims.normalisation import normalise
+from evenhand.claims.padding import pad
 from evenhand.claims.recipe import absolute_if_folder
 from evenhand.claims.tokens import Window, batches_by_length
 from evenhand.device import pick_device

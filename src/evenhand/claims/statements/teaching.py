@@ -15,6 +15,7 @@ from evenhand.claims.statements.heads import Heads, head_layer
 from evenhand.claims.statements.syllabus import FEWEST_ACTORS, FEWEST_OF_A_POLARITY, Syllabus
 from evenhand.claims.statements.words import WordReader
 from evenhand.claims.storage import CATEGORIES, HEADS, part_of, weights_fingerprint, with_part
+from evenhand.claims.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ def teach_statements(
 ) -> tuple[ModelInfo, dict[str, Tensor]]:
     """Heads that `weights` already holds are trained further, or kept if nothing teaches them."""
     heads, seed = Heads(encoder.width, part_of(weights, HEADS)), info.recipe.seed
-    reader = WordReader(info.recipe, encoder.width)
+    reader = WordReader(info.recipe, Vocabulary.of(info.recipe.encoder), encoder.width)
     with closing(FrozenStates(encoder, head_layer(encoder.depth), work)) as frozen:
         words = reader.read(syllabus.texts(), frozen.token_states)
     if syllabus.actors:

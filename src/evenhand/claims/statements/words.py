@@ -12,11 +12,12 @@ from evenhand.claims.masking import Masker
 from evenhand.claims.methods import Method
 from evenhand.claims.recipe import Recipe
 from evenhand.claims.sentences import Span
-from evenhand.claims.tokens import Tokenizer, Window, batches_by_length
+from evenhand.claims.tokens import Tokenizer, Window
+from evenhand.claims.vocabulary import Vocabulary
 
 _LONGEST_SENTENCE = 3000  # characters; what is longer is a table or a list
 
-StatesOf = Callable[[list[Window]], Iterable[Tensor]]  # for each window, its tokens' states
+StatesOf = Callable[[list[Window]], Iterable[tuple[Window, Tensor]]]  # in any order
 
 
 class Role(IntEnum):
@@ -35,10 +36,10 @@ class Words:
 
 
 class WordReader:
-    def __init__(self, recipe: Recipe, width: int) -> None:
+    def __init__(self, recipe: Recipe, vocabulary: Vocabulary, width: int) -> None:
         # Whatever the detector's method: a head that can't see a name can't favour it.
         self.masker = Masker(Method.MASK_NAME_PRON, recipe.language, recipe.tagger)
-        self._tokenizer, self._width = Tokenizer(recipe.encoder, self.masker), width
+        self._tokenizer, self._width = Tokenizer(vocabulary, self.masker), width
 
     def read(self, sentences: Sequence[str], states_of: StatesOf) -> dict[str, Words]:
         texts = list(dict.fromkeys(sentences))
@@ -48,8 +49,7 @@ class WordReader:
         for each, target in zip(aligned, states, strict=True):
             for window, words in each.windows:
                 uses.setdefault(window, []).append((target, words))
-        windows = [window for batch in batches_by_length(list(uses)) for window in batch]
-        for window, tokens in zip(windows, states_of(windows), strict=True):
+        for window, tokens in states_of(list(uses)):
             for target, words in uses[window]:
                 _average_into(target, tokens, words)
         return {

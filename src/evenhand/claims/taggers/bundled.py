@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 
 from evenhand.claims.sentences import Span
+from evenhand.threads import one_thread
 
 FOLDER = Path(__file__).parents[2] / "bundled" / "tagger-de"
 WORD = re.compile(r"\w+|[^\w\s]")
@@ -93,6 +94,7 @@ class BundledTagger:
         return logits
 
     @torch.inference_mode()
+    @one_thread()
     def probabilities(self, sentences: Sequence[Sequence[str]]) -> list[list[float]]:
         """For each word, the probability that it is part of a person's name."""
         found: list[list[float]] = [[] for _ in sentences]

@@ -1,0 +1,43 @@
+"""Cut a stream of articles into lots that are worked on, saved and resumed as one."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from evenhand.claims.articles import Article
+
+log = logging.getLogger(__name__)
+
+# About 750 sentences: enough to batch by length, and little to hold in memory or to lose.
+CHARACTERS_AT_ONCE = 100_000
+_FOR_AN_ARTICLE = 100  # so that empty ones count too
+
+
+def chunks(articles: Iterable[Article]) -> Iterator[list[Article]]:
+    chunk, size = [], 0
+    for article in articles:
+        chunk.append(article)
+        size += len(article.text) + _FOR_AN_ARTICLE
+        if size >= CHARACTERS_AT_ONCE:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def tally_of(marked: Sequence[Article], coder: str) -> Counter[str]:
+    claims = [claim for each in marked for claim in each.claims or [] if claim.coder == coder]
+    return Counter(
+        articles=len(marked),
+        sentences=sum(len(each.sentences or []) for each in marked),
+        claims=len(claims),
+        sorted=sum(bool(claim.categories) for claim in claims),
+    )
+
+
+def log_tally(tally: Counter[str], coder: str) -> None:
+    log.info(
+        f"Articles: {tally['articles']:,}. Sentences: {tally['sentences']:,}. "
+        f"Claims found: {tally['claims']:,}."
+    )
+    log.info("Their coder is %s.", coder)

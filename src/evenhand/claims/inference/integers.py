@@ -1,0 +1,53 @@
+"""The classifier in int8, run by ONNX Runtime from the files that `conversion` makes."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+import onnxruntime
+import torch
+
+from evenhand.cache import Files
+from evenhand.claims.inference.stages import Array, Rows
+from evenhand.claims.tokens import Window, batches_by_length
+from evenhand.claims.vocabulary import Vocabulary
+
+_TOKENS_PER_BATCH = 384
+_MOST_THREADS = 8  # one thread can't tag names and name actors for more
+
+
+class IntegerStages:
+    arithmetic, device = "int8", "cpu"
+
+    def __init__(self, files: Files) -> None:
+        about = json.loads(files["stages.json"])
+        self.vocabulary = Vocabulary(**about["vocabulary"])
+        self.width: int = about["width"]
+        self.middle: int = about["middle"]
+        self.pauses: list[int] = about["pauses"]
+        self.threads = min(torch.get_num_threads(), _MOST_THREADS)
+        self._from = {start: session(files[f"from-{start}.onnx"]) for start in (0, *self.pauses)}
+
+    def batches(self, windows: Sequence[Window]) -> Iterator[list[Window]]:
+        """Without padding: it would change the last bit of a sum, which rounding to int8 grows."""
+        for _, alike in groupby(sorted(windows, key=len, reverse=True), len):
+            yield from batches_by_length(list(alike), _TOKENS_PER_BATCH)
+
+    def advance(self, rows: Rows, start: int, stop: int) -> tuple[Rows, Array | None]:
+        states, *guesses = self._from[start].run(None, {"rows": np.stack(rows)})
+        return list(states), guesses[0] if guesses else None
+
+    def finish(self, rows: Rows, start: int) -> Array:
+        log_odds: Array = self._from[start].run(None, {"rows": np.stack(rows)})[0]
+        return log_odds
+
+
+def session(graph: bytes) -> onnxruntime.InferenceSession:
+    """It picks the kernels for this processor: AVX2, VNNI, AMX or Arm's dot products."""
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # a core for each batch beats all cores on one
+    options.enable_mem_pattern = False  # it would plan anew for each shape of batch
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
