@@ -27,7 +27,7 @@ MIN_PRECISION = 0.60  # over both kinds of validation article
 @torch.inference_mode()
 def log_odds(detector: claims.Detector, articles: Sequence[CodedArticle]) -> np.ndarray:
     """For each sentence, from each exit and from the top."""
-    classifier = detector._classifier
+    classifier = detector._stages.classifier
     sentences = detector._tokenizer.windows([text for each in articles for text in each.texts()])
     found = {}
     for batch in batches_by_length([window for each in sentences for window in each]):
@@ -43,7 +43,7 @@ def log_odds(detector: claims.Detector, articles: Sequence[CodedArticle]) -> np.
 def main() -> None:
     data, work, out = parse_arguments(__doc__)
     articles = coded(data / "news.jsonl", "validation") + extra_articles(data, "validation")
-    detector = claims.load(out, device="cpu")
+    detector = claims.load(out, device="cpu", exact=True)
     *exits, top = log_odds(detector, articles).T
     whole = EXIT_SHARE * exits[-1] + (1 - EXIT_SHARE) * top
     blend = Blend(exit_share=EXIT_SHARE, context_weight=CONTEXT_WEIGHT)

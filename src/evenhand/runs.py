@@ -76,15 +76,22 @@ def replacing_folder(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def resumable(out: Path | None, manifest: Mapping[str, object], force: bool) -> Iterator[Path]:
-    """A folder for checkpoints, `OUT.partial`, that lasts until the block ends well.
-
-    The manifest holds all that the result depends on, so that only the same job resumes.
-    """
+    """The `work_folder` for an output folder, or a temporary one if there is no output."""
     if out is None:
         with tempfile.TemporaryDirectory() as temporary:
             yield Path(temporary)
         return
     check_output_folder(out, force)
+    with work_folder(out, manifest, force) as work:
+        yield work
+
+
+@contextmanager
+def work_folder(out: Path, manifest: Mapping[str, object], force: bool) -> Iterator[Path]:
+    """A folder for checkpoints, `OUT.partial`, that lasts until the block ends well.
+
+    The manifest holds all that the result depends on, so that only the same job resumes.
+    """
     work = Path(f"{out.resolve()}.partial")
     record = work / "manifest.json"
     wanted = json.loads(json.dumps({"format_version": RUN_FORMAT_VERSION, **manifest}))

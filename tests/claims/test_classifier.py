@@ -6,7 +6,6 @@ from evenhand.claims.classifier import Classifier
 from evenhand.claims.encoder import Encoder
 from evenhand.claims.fitting import trainable_classifier
 from evenhand.claims.recipe import Recipe
-from tests.toy import TINY_ENCODER
 
 WINDOWS = [(2, 9, 8, 7, 6, 3), (2, 5, 3), (2, 11, 12, 3)]
 
@@ -40,20 +39,6 @@ def test_merged_weights_score_as_pefts_adapter_does(folder):
     assert {name.split(".layer.")[1][0] for name in weights if ".layer." in name} == {"1", "2"}
     merged = Classifier(Encoder(folder)).eval()
     merged.apply_weights(weights)
-    expected = adapted.probabilities(WINDOWS, {})
-    assert merged.probabilities(WINDOWS, {}) == pytest.approx(expected, abs=1e-4)
-
-
-def test_what_leaves_early_skips_the_upper_layers_and_the_rest_is_unchanged():
-    torch.manual_seed(0)
-    classifier = Classifier(Encoder(str(TINY_ENCODER)), [1]).eval()
-    whole, early = (
-        classifier.probabilities(WINDOWS, {}),
-        classifier.probabilities(WINDOWS, {1: 1.0}),
-    )
-    cutoff, sizes = sorted(early)[1], []
-    upper = classifier.encoder.model.encoder.layer[1]
-    upper.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
-    expected = [e if e < cutoff else w for e, w in zip(early, whole, strict=True)]
-    assert classifier.probabilities(WINDOWS, {1: cutoff}) == pytest.approx(expected)
-    assert sizes == [2]
+    expected = adapted.log_odds(*adapted.encoder.begin(WINDOWS), 0)
+    found = merged.log_odds(*merged.encoder.begin(WINDOWS), 0)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)

@@ -1,11 +1,12 @@
 import pytest
 
 from evenhand import claims
-from evenhand.claims import detector as detector_module
 from evenhand.claims.articles import Article
+from evenhand.claims.detecting import chunks, marking
 from evenhand.claims.masking import Masker
 from evenhand.claims.methods import Method
 from evenhand.claims.tokens import Tokenizer
+from evenhand.claims.vocabulary import Vocabulary
 from tests.toy import TINY_ENCODER, toy_article, write_jsonl
 
 
@@ -44,7 +45,9 @@ def test_given_sentences_are_used_and_an_empty_text_is_kept(detector, tmp_path):
 
 
 def test_every_token_of_a_long_sentence_is_in_some_window():
-    tokenizer = Tokenizer(str(TINY_ENCODER), Masker(Method.STANDARD, "de", "bundled"))
+    tokenizer = Tokenizer(
+        Vocabulary.of(str(TINY_ENCODER)), Masker(Method.STANDARD, "de", "bundled")
+    )
     ((short,),) = tokenizer.windows(["fordert"])
     for position in (0, 333, 999):
         words = ["sah"] * position + ["fordert"] + ["sah"] * (999 - position)
@@ -53,7 +56,7 @@ def test_every_token_of_a_long_sentence_is_in_some_window():
 
 
 def test_it_streams(detector, monkeypatch):
-    monkeypatch.setattr(detector_module, "_SENTENCES_AT_ONCE", 10)
+    monkeypatch.setattr(chunks, "CHARACTERS_AT_ONCE", 400)
     passes = []
 
     def articles():
@@ -62,8 +65,8 @@ def test_it_streams(detector, monkeypatch):
             passes[-1] += 1
             yield Article(**toy_article(number))
 
-    next(detector_module.mark_claims(detector, claims.Corpus(articles, 100)))
-    assert passes[-1] == 2
+    next(marking.mark_claims(detector, claims.Corpus(articles, 100)))
+    assert passes[-1] == 4  # the chunk that is given, and the next
 
 
 def test_another_language_gets_a_warning(detector, tmp_path, caplog):

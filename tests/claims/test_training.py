@@ -127,7 +127,7 @@ def test_a_model_stores_its_masking_and_actor_counts(toy_model, toy_file):
 
 def test_a_version_1_model_gives_the_scores_that_it_gave_then():
     expected = json.loads((FIXTURES / "model-v1-scores.json").read_text())
-    detector = claims.load(FIXTURES / "model-v1", encoder=TINY_ENCODER, device="cpu")
+    detector = claims.load(FIXTURES / "model-v1", encoder=TINY_ENCODER, device="cpu", exact=True)
     assert detector.score(list(expected)) == pytest.approx(list(expected.values()), abs=1e-4)
 
 

@@ -109,7 +109,9 @@ def no_hub():
 
 def test_an_encoder_that_cannot_be_downloaded_is_named(no_hub, toy_file, tmp_path):
     arguments = ["-m", "evenhand", "claims", "detect", toy_file, "--out", tmp_path / "x.csv"]
-    result = python(*arguments, HF_ENDPOINT=no_hub, HF_HUB_CACHE=str(tmp_path))
+    result = python(
+        *arguments, HF_ENDPOINT=no_hub, HF_HUB_CACHE=str(tmp_path), EVENHAND_CACHE=str(tmp_path)
+    )
     assert result.returncode == 2
     assert "'google-bert/bert-base-german-cased'" in result.stderr
     assert "--encoder FOLDER" in result.stderr

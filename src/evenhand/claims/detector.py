@@ -8,14 +8,15 @@ from pathlib import Path
 from torch import Tensor
 
 from evenhand.claims.corpus import Corpus, spool
+from evenhand.claims.detecting.marking import mark_claims
 from evenhand.claims.inference.cascade import Cascade
 from evenhand.claims.inference.choice import load_stages
 from evenhand.claims.inference.stages import Stages
-from evenhand.claims.marking import mark_claims
 from evenhand.claims.model_info import BUNDLED, ModelInfo
 from evenhand.claims.recipe import Recipe
 from evenhand.claims.statements.describer import Describer
 from evenhand.claims.storage import load_model, save_model
+from evenhand.claims.taggers import in_int8
 from evenhand.claims.tokens import Tokenizer
 from evenhand.errors import EvenhandError
 from evenhand.runs import check_output_folder
@@ -39,8 +40,7 @@ class Detector:
     ) -> None:
         self._info, self._weights = info, weights
         self._device, self._embedder, self._exact = device, embedder, exact
-        given = {"encoder": encoder or info.recipe.encoder, "tagger": tagger or info.recipe.tagger}
-        self._recipe: Recipe = info.recipe.model_copy(update=given)
+        self._encoder, self._tagger = encoder or info.recipe.encoder, tagger or info.recipe.tagger
 
     def __repr__(self) -> str:
         return f"<Detector {self._info.coder}>"
@@ -72,8 +72,12 @@ class Detector:
     @cached_property
     def _stages(self) -> Stages:
         """Not before it is needed: `train` is often asked only to save its detector."""
-        encoder = self._recipe.encoder
-        return load_stages(self._info, self._weights, encoder, self._device, self._exact)
+        return load_stages(self._info, self._weights, self._encoder, self._device, self._exact)
+
+    @cached_property
+    def _recipe(self) -> Recipe:
+        tagger = in_int8(self._tagger) if self._stages.arithmetic == "int8" else self._tagger
+        return self._info.recipe.model_copy(update={"encoder": self._encoder, "tagger": tagger})
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:

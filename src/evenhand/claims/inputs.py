@@ -118,6 +118,8 @@ class Unpacker:
 
 
 def _is_content(parts: Sequence[str]) -> bool:
-    """False for what operating systems, editors and SQLite leave in folders."""
+    """False for what operating systems, editors, SQLite and our own runs leave in folders."""
+    if any(folder.endswith(".partial") for folder in parts[:-1]):
+        return False
     hidden = any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in parts)
     return bool(parts) and not hidden and not _LITTER.fullmatch(parts[-1])

@@ -107,7 +107,7 @@ def labelled(
     tally: Counter[str] = Counter()
     stream = iter(articles)
     while chunk := list(islice(stream, _ARTICLES_AT_ONCE)):
-        for article in _categorised(chunk, sorter, only, tally) if sorter else chunk:
+        for article in categorised(chunk, sorter, only, tally) if sorter else chunk:
             if aliases and article.claims:
                 claims = [aliases.apply(claim, article.date) for claim in article.claims]
                 tally["changed"] += sum(a != b for a, b in zip(claims, article.claims, strict=True))
@@ -115,17 +115,21 @@ def labelled(
                 article = article.model_copy(update={"claims": claims})
             yield article
     if sorter:
-        log.info(
-            f"Claims given a category: {tally['sorted']:,}. Fitting none: {tally['unfit']:,}. "
-            f"Left as they were: {tally['kept']:,}."
-        )
+        log_sorting(tally)
     if aliases:
         log.info(f"Claims whose actor or organisation changed: {tally['changed']:,}.")
     if aliases and tally["undated"] and aliases.has_dates:
         log.warning(f"Articles with no date, which the dated rows miss: {tally['undated']:,}.")
 
 
-def _categorised(
+def log_sorting(tally: Counter[str]) -> None:
+    log.info(
+        f"Claims given a category: {tally['sorted']:,}. Fitting none: {tally['unfit']:,}. "
+        f"Left as they were: {tally['kept']:,}."
+    )
+
+
+def categorised(
     chunk: Sequence[Article], sorter: Sorter, only: str | None, tally: Counter[str]
 ) -> Iterator[Article]:
     def is_open(coding: Coding, claim: Claim) -> bool:

@@ -30,7 +30,7 @@ class Store:
 
     def __iter__(self) -> Iterator[Article]:
         for (stored,) in self._database.execute("SELECT json FROM articles ORDER BY rowid"):
-            yield _loaded(stored)
+            yield loaded(stored)
 
     def __len__(self) -> int:
         return int(self._database.execute("SELECT COUNT(*) FROM articles").fetchone()[0])
@@ -38,7 +38,7 @@ class Store:
     def __getitem__(self, article_id: str) -> Article:
         query = "SELECT json FROM articles WHERE id = ?"
         (stored,) = self._database.execute(query, (article_id,)).fetchone()
-        return _loaded(stored)
+        return loaded(stored)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -50,11 +50,11 @@ class Store:
             raise OSError(errno.EIO, f"Can't keep a temporary file: {error}") from None
 
     def add(self, article: Article, origin: Origin | None = None) -> None:
-        row = (article.id, *(origin or Origin()), article.model_dump_json(exclude_unset=True))
+        row = (article.id, *(origin or Origin()), dumped(article))
         self._database.execute("INSERT INTO articles VALUES (?, ?, ?, ?, ?)", row)
 
     def replace(self, article: Article) -> None:
-        row = (article.model_dump_json(exclude_unset=True), article.id)
+        row = (dumped(article), article.id)
         self._database.execute("UPDATE articles SET json = ? WHERE id = ?", row)
 
     def origin(self, article_id: str) -> Origin | None:
@@ -71,5 +71,9 @@ class Store:
         return candidate
 
 
-def _loaded(stored: bytes) -> Article:
+def dumped(article: Article) -> str:
+    return article.model_dump_json(exclude_unset=True)
+
+
+def loaded(stored: str | bytes) -> Article:
     return Article.model_validate(from_json(stored), context=CHECKED)

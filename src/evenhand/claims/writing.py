@@ -1,7 +1,7 @@
 """Write articles in the format that the file's extension names."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evenhand import tables
@@ -45,3 +45,11 @@ class Destination:
                 dna.write(articles, staged, self.inputs)
             else:
                 jsonl.write(articles, staged)
+
+    def write_through(self, work: Path, articles: Iterable[Article]) -> None:
+        """By way of a run's folder, so that even a kill leaves nothing beside the output."""
+        staged = work / f"output{self.path.suffix}"
+        for earlier in work.glob(".output.*"):
+            earlier.unlink()
+        replace(self, path=staged, force=True).write(articles)
+        staged.replace(self.path.resolve())

@@ -11,6 +11,7 @@ from evenhand import EvenhandError, __version__
 from evenhand.cli import (
     claims,
     claims_count,
+    claims_detect,
     claims_import,
     claims_label,
     claims_network,
@@ -25,7 +26,15 @@ from evenhand.cli import (
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo.demo)
 _claims = typer.Typer(no_args_is_help=True, help="Find political claims in newspaper articles.")
-for _commands in (claims_import, claims, claims_label, claims_network, claims_review, claims_count):
+for _commands in (
+    claims_import,
+    claims_detect,
+    claims,
+    claims_label,
+    claims_network,
+    claims_review,
+    claims_count,
+):
     _claims.add_typer(_commands.app)
 app.add_typer(_claims, name="claims")
 _diffusion = typer.Typer(no_args_is_help=True, help="Prune image generators, and audit their skew.")

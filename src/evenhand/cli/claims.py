@@ -18,41 +18,6 @@ app = typer.Typer()
 
 
 @app.command()
-def detect(
-    inputs: its.Inputs,
-    out: its.OutFile,
-    model: its.Model = None,
-    codebook: its.Descriptions = None,
-    encoder: its.ModelEncoder = None,
-    tagger: its.ModelTagger = None,
-    embedder: its.Embedder = None,
-    delimiter: its.Delimiter = ",",
-    device: Device = None,
-    force: Force = False,
-) -> None:
-    """Find the claims in articles, with their actors and polarity."""
-    from evenhand.claims.codebooks import read_codebook
-    from evenhand.claims.labelling import by_descriptions, labelled
-    from evenhand.claims.writing import Destination
-
-    corpus = claims.read(*inputs)
-    destination = Destination(out, force, delimiter, corpus.files)
-    book = read_codebook(codebook) if codebook else None
-    from evenhand.claims.marking import mark_claims
-
-    detector = claims.load(model, encoder=encoder, tagger=tagger, embedder=embedder, device=device)
-    articles = mark_claims(detector, corpus)
-    if book and detector._info.categories:
-        log.warning("The detector has learned its categories, so --codebook is not used.")
-    elif book:
-        sorter = by_descriptions(book, embedder, device)
-        articles = labelled(articles, sorter, None, only=detector._info.coder)
-    destination.write(articles)
-    log.info("Wrote %s", out)
-    finish(corpus)
-
-
-@app.command()
 def mask(
     inputs: its.Inputs,
     out: its.OutFile,
@@ -128,6 +93,7 @@ def audit(
     tagger: its.ModelTagger = None,
     embedder: its.Embedder = None,
     coder: its.Coder = None,
+    exact: its.Exact = False,
     as_json: Json = False,
     seed: Seed = 0,
     device: Device = None,
@@ -142,7 +108,9 @@ def audit(
         check_output_folder(out, force)
     from evenhand.claims.auditing import audit_articles
 
-    detector = claims.load(model, encoder=encoder, tagger=tagger, embedder=embedder, device=device)
+    detector = claims.load(
+        model, encoder=encoder, tagger=tagger, embedder=embedder, device=device, exact=exact
+    )
     report = audit_articles(detector, articles, seed)
     if out:
         report.save(out, force=force)

@@ -48,6 +48,9 @@ ModelEncoder = Annotated[
     ),
 ]
 ModelTagger = Annotated[str | None, Option(help="A person tagger in place of the detector's own.")]
+Exact = Annotated[
+    bool, Option("--exact", help="Compute in float32: slower than int8, or than half on a GPU.")
+]
 Full = Annotated[
     bool, Option("--full", help="Fine-tune every weight, as in the paper. Slow without a GPU.")
 ]

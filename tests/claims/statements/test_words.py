@@ -11,6 +11,7 @@ from evenhand.claims.recipe import Recipe
 from evenhand.claims.statements.passages import Neighbour, Passage
 from evenhand.claims.statements.sequences import PassageReader
 from evenhand.claims.statements.words import Role, WordReader
+from evenhand.claims.vocabulary import Vocabulary
 from tests.toy import TINY_ENCODER
 
 RECIPE = Recipe.with_defaults("de", method="mask-name-pron", encoder=TINY_ENCODER)
@@ -18,7 +19,7 @@ VOCABULARY = json.loads((TINY_ENCODER / "tokenizer.json").read_text("utf-8"))["m
 
 
 def ids_as_states(windows):
-    return (torch.tensor(window, dtype=torch.float)[:, None] for window in windows)
+    return ((each, torch.tensor(each, dtype=torch.float)[:, None]) for each in reversed(windows))
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def read():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(masking, "load_tagger", lambda name: tag)
-        reader = WordReader(RECIPE, width=1)
+        reader = WordReader(RECIPE, Vocabulary.of(RECIPE.encoder), width=1)
         yield lambda *texts: reader.read(texts, ids_as_states)
 
 

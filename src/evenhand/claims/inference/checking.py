@@ -14,14 +14,16 @@ from evenhand.claims.vocabulary import Vocabulary
 
 _PROBES = Path(__file__).parents[2] / "bundled"
 # Root mean squares, at about four times what int8 does to German BERT.
-_MOST_IN_LOG_ODDS = 0.2
+MOST_IN_LOG_ODDS = 0.2
 _MOST_IN_STATES = 0.08  # as a share of their size
 
 
-def probes(vocabulary: Vocabulary, language: Language) -> tuple[list[Window], list[Window]]:
+def probes(
+    vocabulary: Vocabulary, language: Language, name: str | None = None
+) -> tuple[list[Window], list[Window]]:
     """Fictional sentences: some to fit the conversion to, and others to check it on."""
     text = (_PROBES / f"probes-{language}.txt").read_text(encoding="utf-8")
-    lines = text.replace(PLACEHOLDER, vocabulary.placeholder).splitlines()
+    lines = text.replace(PLACEHOLDER, name or vocabulary.placeholder).splitlines()
     windows = [tuple(vocabulary.encode(line)[0].ids) for line in lines]
     return windows[::2], windows[1::2]
 
@@ -32,7 +34,7 @@ def disagreement(fast: Stages, exact: Stages, language: Language) -> str | None:
     (log_odds, states), (true_log_odds, true_states) = (_outputs(s, windows) for s in (fast, exact))
     in_log_odds = np.sqrt(np.mean((log_odds - true_log_odds) ** 2))
     in_states = np.linalg.norm(states - true_states) / np.linalg.norm(true_states)
-    if in_log_odds <= _MOST_IN_LOG_ODDS and in_states <= _MOST_IN_STATES:  # not so for a NaN
+    if in_log_odds <= MOST_IN_LOG_ODDS and in_states <= _MOST_IN_STATES:  # not so for a NaN
         return None
     return (
         f"in {fast.arithmetic}, its log odds are off by {in_log_odds:.2f} and its states by "

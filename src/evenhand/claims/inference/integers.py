@@ -1,11 +1,12 @@
 """The classifier in int8, run by ONNX Runtime from the files that `conversion` makes."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy as np
-import onnxruntime
 import torch
 
 from evenhand.cache import Files
@@ -26,7 +27,7 @@ class IntegerStages:
         self.width: int = about["width"]
         self.middle: int = about["middle"]
         self.pauses: list[int] = about["pauses"]
-        self.threads = min(torch.get_num_threads(), _MOST_THREADS)
+        self.threads = usable_threads()
         self._from = {start: session(files[f"from-{start}.onnx"]) for start in (0, *self.pauses)}
 
     def batches(self, windows: Sequence[Window]) -> Iterator[list[Window]]:
@@ -43,9 +44,16 @@ class IntegerStages:
         return log_odds
 
 
-def session(graph: bytes) -> onnxruntime.InferenceSession:
+def usable_threads() -> int:
+    return min(torch.get_num_threads(), _MOST_THREADS)
+
+
+def session(graph: bytes) -> Any:
     """It picks the kernels for this processor: AVX2, VNNI, AMX or Arm's dot products."""
-    onnxruntime.disable_telemetry_events()
+    # Unless told before it is imported, ONNX Runtime reports its use to Microsoft.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a core for each batch beats all cores on one
     options.enable_mem_pattern = False  # it would plan anew for each shape of batch

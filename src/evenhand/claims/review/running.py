@@ -53,7 +53,7 @@ class Run:
         if self._codebook and (stale := project.numbers(_SORTED_OTHERWISE, coder, self._codebook)):
             self._store(stale, self._as_read(stale))
         if unread := project.numbers(f"NOT {_HAS_READ}", coder):
-            from evenhand.claims.marking import mark_claims
+            from evenhand.claims.detecting.marking import mark_claims
 
             detector = claims.load(self._folder, **vars(self._machine))
             corpus = Corpus(lambda: self._articles(unread), len(unread))

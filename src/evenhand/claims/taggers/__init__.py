@@ -9,6 +9,7 @@ from evenhand.claims.sentences import Span
 Tagger = Callable[[Sequence[str]], list[list[Span]]]
 
 _REMEMBERED = 30_000  # sentences
+_INT8 = "int8:"
 
 DEFAULT_TAGGERS: dict[Language, str] = {"de": "bundled", "en": "dslim/bert-base-NER"}
 
@@ -38,13 +39,22 @@ def _load(name: str) -> Tagger:
         from evenhand.claims.taggers.bundled import BundledTagger
 
         return BundledTagger.load()
-    if name == "spacy" or name.startswith("spacy:"):
+    if _is_spacy(name):
         from evenhand.claims.taggers.spacy_pipeline import SpacyTagger
 
         return SpacyTagger(name.partition(":")[2] or "de_core_news_sm")
     from evenhand.claims.taggers.token_classifier import TokenClassifierTagger
 
-    return TokenClassifierTagger(name)
+    return TokenClassifierTagger(name.removeprefix(_INT8), name.startswith(_INT8))
+
+
+def in_int8(name: str) -> str:
+    """What to call the tagger's fast form. Only a token classifier needs one."""
+    return name if name == "bundled" or _is_spacy(name) else _INT8 + name
+
+
+def _is_spacy(name: str) -> bool:
+    return name == "spacy" or name.startswith("spacy:")
 
 
 def is_person(label: str) -> bool:

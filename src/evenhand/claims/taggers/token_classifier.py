@@ -11,13 +11,17 @@ from evenhand.hub import load_pretrained
 
 
 class TokenClassifierTagger:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, in_int8: bool = False) -> None:
         model = load_pretrained(AutoModelForTokenClassification, name, dtype="float32")
         if not any(map(is_person, model.config.id2label.values())):
             raise EvenhandError(
                 f"'{name}' has no label PER or PERSON, so it can't find names. "
                 "Choose a named-entity model, 'bundled' or 'spacy'."
             )
+        if in_int8:
+            from evenhand.claims.inference.tagging import integer_forward
+
+            model.forward = integer_forward(model, name)
         tokenizer = load_pretrained(AutoTokenizer, name)
         window = min(tokenizer.model_max_length, model.config.max_position_embeddings)
         tokenizer.model_max_length = window

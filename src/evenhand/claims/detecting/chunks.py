@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from evenhand.claims.articles import Article
+from evenhand.claims.store import dumped, loaded
 
 log = logging.getLogger(__name__)
+
+Numbered = Iterable[tuple[int, list[Article]]]
 
 # About 750 sentences: enough to batch by length, and little to hold in memory or to lose.
 CHARACTERS_AT_ONCE = 100_000
@@ -25,13 +28,20 @@ def chunks(articles: Iterable[Article]) -> Iterator[list[Article]]:
         yield chunk
 
 
+def packed(chunk: Sequence[Article]) -> bytes:
+    return "\n".join(map(dumped, chunk)).encode()
+
+
+def unpacked(content: bytes) -> list[Article]:
+    return list(map(loaded, content.split(b"\n")))
+
+
 def tally_of(marked: Sequence[Article], coder: str) -> Counter[str]:
     claims = [claim for each in marked for claim in each.claims or [] if claim.coder == coder]
     return Counter(
         articles=len(marked),
         sentences=sum(len(each.sentences or []) for each in marked),
         claims=len(claims),
-        sorted=sum(bool(claim.categories) for claim in claims),
     )
 
 

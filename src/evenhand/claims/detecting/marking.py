@@ -1,14 +1,14 @@
 """Take articles through a detector, a chunk at a time."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from evenhand.claims.articles import Article
-from evenhand.claims.chunks import chunks, log_tally, tally_of
 from evenhand.claims.corpus import Corpus
+from evenhand.claims.detecting.chunks import Numbered, chunks, log_tally, tally_of
 from evenhand.claims.language_check import warn_of_other_languages
 from evenhand.claims.predictions import with_predictions
 from evenhand.claims.statements.describer import Flagged
@@ -26,24 +26,23 @@ def mark_claims(detector: "Detector", corpus: Corpus) -> Iterator[Article]:
     warn_of_other_languages(corpus, detector._info.recipe.language)
     coder, tally = detector._info.coder, Counter[str]()
     with progress("Detecting claims in articles", len(corpus)) as advance:
-        for chunk in mark_chunks(detector, chunks(corpus)):
+        for _, chunk in mark_chunks(detector, enumerate(chunks(corpus))):
             yield from chunk
             tally += tally_of(chunk, coder)
             advance(len(chunk))
     log_tally(tally, coder)
 
 
-def mark_chunks(detector: "Detector", given: Iterable[list[Article]]) -> Iterator[list[Article]]:
+def mark_chunks(detector: "Detector", given: Numbered) -> Numbered:
     """While the pool's threads score one chunk, this one finishes the last and masks the next."""
     with thread_pool(detector._stages.threads) as pool:
-        finish_last = None
-        for chunk in given:
-            finish = _start(detector, chunk, pool)
-            if finish_last:
-                yield finish_last()
-            finish_last = finish
-        if finish_last:
-            yield finish_last()
+        started: deque[tuple[int, Callable[[], list[Article]]]] = deque()
+        for number, chunk in given:
+            started.append((number, _start(detector, chunk, pool)))
+            if len(started) > 1:
+                earlier, finish = started.popleft()
+                yield earlier, finish()
+        yield from ((last, finish()) for last, finish in started)
 
 
 def _start(
