@@ -10,11 +10,17 @@ import torch
 @contextmanager
 def thread_pool(size: int) -> Iterator[ThreadPoolExecutor]:
     """Jobs that have not begun are dropped at the end, so Ctrl-C doesn't wait for them."""
-    pool = ThreadPoolExecutor(size)
+    pool = ThreadPoolExecutor(size, initializer=_give_torch, initargs=(torch.get_num_threads(),))
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _give_torch(threads: int) -> None:
+    """A new thread would keep the number set last, which may be that of `one_thread`."""
+    torch.get_num_threads()  # only its first use reads that number
+    torch.set_num_threads(threads)
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def detect(
 
     cluster = None
     if engine == "ray":
-        cluster = Cluster(address or os.environ.get("RAY_ADDRESS"), workers)
+        cluster = Cluster(address or os.environ.get("RAY_ADDRESS") or "local", workers)
         shards = shards or (None if out.suffix else "jsonl")
     elif address or workers:
         raise EvenhandError("--address and --workers are for Ray. Add --engine ray.")

@@ -21,26 +21,32 @@ chunks.CHARACTERS_AT_ONCE = 2000
 main(sys.argv[1:])"""
 
 
-def watch(process):
-    """Kills one of its workers, at work. Gives the commands and addresses that it had."""
-    commands, addresses, killed = set(), set(), None
-    deadline = time.monotonic() + 600
-    while process.poll() is None and time.monotonic() < deadline:
+def kill_a_worker(process):
+    """Once it has loaded the model. Gives the commands and addresses that Ray had just then."""
+    while process.poll() is None:
+        time.sleep(0.2)
         with suppress(psutil.NoSuchProcess):
-            for child in process.children(recursive=True):
-                commands.add(command := " ".join(child.cmdline()))
-                for each in child.net_connections():
-                    addresses |= {end.ip for end in (each.laddr, each.raddr) if end}
-                is_worker = command.startswith("ray::MapWorker")
-                if (
-                    is_worker
-                    and not killed
-                    and any("onnxruntime" in m.path for m in child.memory_maps())
-                ):
+            commands = {each: " ".join(each.cmdline()) for each in process.children(recursive=True)}
+            for child, command in commands.items():
+                if command.startswith("ray::MapWorker") and has_the_model(child):
+                    child.suspend()  # so that the job can't end while the sockets are listed
+                    sockets = [s for each in commands for s in sockets_of(each)]
                     child.kill()
-                    killed = child
-        time.sleep(0.3)
-    return commands, addresses, killed
+                    return commands.values(), {
+                        e.ip for s in sockets for e in (s.laddr, s.raddr) if e
+                    }
+    pytest.fail("no worker was seen at work")
+
+
+def sockets_of(process):
+    try:
+        return process.net_connections()
+    except psutil.NoSuchProcess:
+        return []
+
+
+def has_the_model(worker):
+    return any("onnxruntime" in each.path for each in worker.memory_maps())
 
 
 def test_the_same_claims_as_one_process_though_a_worker_is_killed(run, toy_model, tmp_path):
@@ -57,11 +63,11 @@ def test_the_same_claims_as_one_process_though_a_worker_is_killed(run, toy_model
         env=os.environ | OWN_RAY | {"HOME": str(tmp_path)},
     )
     try:
-        commands, addresses, killed = watch(process)
+        commands, addresses = kill_a_worker(process)
+        assert process.wait(900) == 0
     finally:
         with suppress(psutil.NoSuchProcess):
             process.kill()
-    assert (process.returncode, bool(killed)) == (0, True)
     found, expected = (
         read_jsonl(tmp_path / "shards" / "part-000000.jsonl"),
         read_jsonl(tmp_path / "one.jsonl"),
@@ -70,6 +76,7 @@ def test_the_same_claims_as_one_process_though_a_worker_is_killed(run, toy_model
     assert found == expected
     assert scores[0] == pytest.approx(scores[1], abs=1e-6)
     assert sum(map(bool, scores[0])) == 800
+    assert addresses
     assert {a.removeprefix("::ffff:") for a in addresses} <= {"127.0.0.1", "::1"}
     # It is the API server that would ask the clouds' metadata addresses.
     assert not [each for each in commands if "dashboard.py" in each]

@@ -25,8 +25,8 @@ _MEMORY_FOR_A_WORKER = 1_200_000_000
 
 @dataclass(frozen=True)
 class Cluster:
-    address: str | None = None
-    workers: int | None = None
+    address: str
+    workers: int | None
 
     def __post_init__(self) -> None:
         require_ray()

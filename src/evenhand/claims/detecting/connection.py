@@ -23,14 +23,15 @@ def require_ray() -> None:
 
 
 @contextmanager
-def connected(address: str | None, cpus: int | None) -> Iterator[None]:
-    """Without an address, to a new cluster with so many `cpus`, which ends with the block."""
+def connected(address: str, cpus: int | None) -> Iterator[None]:
+    """The address "local" is a new cluster with so many `cpus`, which ends with the block."""
+    is_own = address == "local"
     settings = _QUIET | dict(os.environ) | _UNREPORTED
-    with patch.dict(os.environ, settings if address else settings | _LOOPBACK):
+    with patch.dict(os.environ, settings | _LOOPBACK if is_own else settings):
         import ray  # it reads those variables now
 
         try:
-            _join(address) if address else _start(cpus)
+            _start(cpus) if is_own else _join(address)
             yield
         finally:
             ray.shutdown()

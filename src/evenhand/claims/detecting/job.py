@@ -93,7 +93,8 @@ class Job:
         from evenhand.claims.detector import Detector
 
         settings = self.device, self.encoder, self.tagger, self.embedder, self.exact
-        sorter = self.codebook and by_descriptions(self.codebook, self.embedder, self.device)
+        book = self.codebook
+        sorter = by_descriptions(book, self.embedder, self.device) if book else None
         return Detector(self.info, self.weights, *settings), sorter
 
 

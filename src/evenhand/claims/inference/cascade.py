@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from itertools import compress
 
 import numpy as np
 import torch
@@ -44,12 +45,12 @@ class Cascade:
         for layer in self._stages.pauses:
             (rows, guesses), reached = self._stages.advance(rows, reached, layer), layer
             if keep and layer <= self._stages.middle:
-                for n, row in zip(remaining, rows, strict=True):
+                for n, row in zip(remaining.tolist(), rows, strict=True):
                     self._kept[batch[n]] = layer, row.copy()  # a view would hold its whole batch
             if guesses is not None:
                 stays = _sigmoid(guesses) >= self._cutoffs[layer]
                 log_odds[remaining] = np.where(stays, guesses, guesses + self._blend.exit_offset)
-                rows, remaining = [rows[n] for n in np.flatnonzero(stays)], remaining[stays]
+                rows, remaining = list(compress(rows, stays)), remaining[stays]
                 if not rows:
                     return log_odds
         share, top = self._blend.exit_share, self._stages.finish(rows, reached)

@@ -29,7 +29,7 @@ def load_stages(
     target, language = pick_device(device), info.recipe.language
     if target.type == "cpu" and not exact:
         key = {
-            "model": [info.weights_fingerprint, info.encoder_fingerprint, language],
+            "model": [info.weights_fingerprint, info.encoder_fingerprint, *info.exits, language],
             **describe_conversion(encoder),
         }
         files = cached(key, lambda: _converted(info, weights, encoder))

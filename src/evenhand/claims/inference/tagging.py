@@ -26,8 +26,8 @@ _LANGUAGES: tuple[Language, ...] = ("de", "en")  # a tagger doesn't say which it
 
 def integer_forward(model: Any, name: str) -> Callable[..., Any]:
     """To take the place of `model.forward`."""
-    head = model.classifier.weight.detach().sum().item() if hasattr(model, "classifier") else None
-    files = cached({"tagger": head, **describe_conversion(name)}, lambda: _convert(model, name))
+    biases = list(model.parameters())[-1].tolist()  # they tell revisions under one name apart
+    files = cached({"tagger": biases, **describe_conversion(name)}, lambda: _convert(model, name))
     if "fault" in files:
         log.warning("The tagger will run in float32, which is slower: %s.", files["fault"].decode())
         unchanged: Callable[..., Any] = model.forward

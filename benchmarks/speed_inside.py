@@ -1,0 +1,67 @@
+"""What `benchmarks.speed` runs in other processes, to keep their memory out of its own."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from evenhand import claims
+from evenhand.claims.blending import Blend
+from evenhand.claims.detecting.chunks import Numbered, packed, tally_of
+from evenhand.claims.detecting.job import Job, Result, Results
+from evenhand.claims.detecting.running import run
+from evenhand.claims.model_info import BUNDLED
+from evenhand.claims.recipe import DEFAULT_ENCODERS
+from evenhand.claims.storage import load_model, save_model, weights_fingerprint, without_parts
+from evenhand.claims.writing import Destination
+
+
+def sentences_of(file: Path) -> list[str]:
+    return [each.text[a:b] for each in claims.read(file) for a, b in each.sentence_spans()]
+
+
+def measure(file: Path, sentences: int, work: Callable[[], object]) -> None:
+    clock, cpu = time.perf_counter(), time.process_time()
+    work()
+    cost = sentences, time.perf_counter() - clock, time.process_time() - cpu
+    file.with_suffix(".json").write_text(json.dumps(cost))
+
+
+def stock(file: Path, every: str) -> None:
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
+
+    from evenhand.hub import load_pretrained
+
+    name = DEFAULT_ENCODERS["de"]
+    model = load_pretrained(AutoModelForSequenceClassification, name, dtype="float32")
+    tokenizer = load_pretrained(AutoTokenizer, name)
+    classify = pipeline("text-classification", model=model, tokenizer=tokenizer, device="cpu")
+    texts = [text for n, text in enumerate(sentences_of(file)) if n // 32 % int(every) == 0]
+    measure(file, len(texts), lambda: classify(texts, batch_size=32, truncation=True))
+
+
+class Echo:
+    """An engine whose workers take no time."""
+
+    def results(self, job: Job, waiting: Numbered, work: Path) -> Results:
+        return (Result(n, packed(chunk), tally_of(chunk, "")) for n, chunk in waiting)
+
+
+def head(file: Path) -> None:
+    job, out = Job.of(None, None, [None] * 3, "cpu", False), Destination(file.with_stem("echo"))
+    size = len(sentences_of(file))
+    measure(file, size, lambda: run(job, claims.read(file), out, False, Echo()))
+
+
+def strip(folder: Path) -> None:
+    info, weights = load_model(BUNDLED)
+    weights = without_parts(weights, "exits.")
+    changes = {"exits": {}, "blend": Blend(), "weights_fingerprint": weights_fingerprint(weights)}
+    save_model(folder, info.model_copy(update=changes), weights)
+    claims.load(folder, device="cpu")
+
+
+if __name__ == "__main__":
+    task, path, *more = sys.argv[1:]
+    {"stock": stock, "head": head, "strip": strip}[task](Path(path), *more)
