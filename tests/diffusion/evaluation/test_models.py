@@ -11,9 +11,12 @@ from diffusers import StableDiffusionPipeline
 
 from evenhand.diffusion import models
 from evenhand.diffusion.evaluation import Auditor, audit, pruning_report
+from evenhand.diffusion.evaluation.costs import measure_costs
+from evenhand.diffusion.evaluation.pruning import pruning_summary
 from evenhand.diffusion.evaluation.sampling import Studio, Viewer
 from evenhand.diffusion.generation import seed_for
 from evenhand.diffusion.images import find_images, read_image
+from evenhand.diffusion.profile import Sampler
 from evenhand.diffusion.profiles import find_profile
 
 
@@ -87,6 +90,24 @@ def test_the_pruning_report_needs_no_classifier(model, pruned, tmp_path):
     report = pruning_report(pruned, models.load(model), profile)
     assert "Blocks removed: 2" in str(report)
     assert report.save(tmp_path).read_text("utf-8").count("<img") == 4 * 3
+
+
+@pytest.mark.parametrize(("share", "outcome"), [(0.01, "was reached"), (0.5, "was not reached")])
+def test_the_report_says_whether_the_budget_was_reached(model, pruned, share, outcome):
+    plan = models.plan_of(pruned).model_copy(update={"budget": {"share_of_flops": share}})
+    costs = measure_costs(
+        {"base": models.load(model), "model": pruned}, Sampler(), torch.device("cpu")
+    )
+    assert f"{share:.0%} of the FLOPs, and {outcome}" in pruning_summary(plan, costs)[0]
+
+
+def test_a_miniature_that_draws_mush_fails_on_quality():
+    profile = find_profile(models.locate("miniature"), images_per_prompt=1)
+    auditor, pipe = Auditor(profile, "cpu"), models.load("miniature", device="cpu")
+    before = auditor.sample(pipe, "base")
+    pipe.unet.conv_out.weight.zero_()
+    guard = auditor.guard(before, auditor.sample_like(pipe, "mush", before))
+    assert {check.name: check.outcome for check in guard.checks}["quality"] == "failed"
 
 
 def test_a_generated_folder_stands_in_for_its_model(run, model, tmp_path):

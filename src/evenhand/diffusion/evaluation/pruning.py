@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import torch
 
-from evenhand.diffusion.evaluation.costs import cost_table, measure_costs, savings
+from evenhand.diffusion.evaluation.costs import Cost, cost_table, measure_costs, savings
 from evenhand.diffusion.evaluation.gallery import COLUMNS, Rows, least_first, without_blocks
 from evenhand.diffusion.evaluation.likeness import spread
 from evenhand.diffusion.evaluation.sampling import on_device
@@ -12,6 +12,13 @@ from evenhand.diffusion.generation import Request, draw, seed_for
 from evenhand.diffusion.models import Pipeline, Plan, denoiser, plan_of
 from evenhand.diffusion.profile import Profile
 from evenhand.report import Curves, Gallery, Report, Section, Series, Table
+
+_BUDGETS = {
+    "blocks": "{:g} of the attention blocks",
+    "share_of_blocks": "{:g}% of the attention blocks",
+    "share_of_flops": "{:g}% of the FLOPs",
+    "speedup": "a speedup of {:g}, give or take 10%",
+}
 
 
 def pruning_report(
@@ -31,37 +38,51 @@ def pruning_report(
     advice = "Skew has not been measured: `evenhand diffusion audit --against` does that."
     return Report(
         f"Blocks removed: {len(plan.removed)}" if plan else "The model beside its base",
-        [*plan_summary(plan), *savings(costs), advice],
+        [*pruning_summary(plan, costs), advice],
         [
             cost_table(costs, detail=False),
             Gallery("The same seeds", prompts, rows),
             *plan_sections(plan),
         ],
-        {"costs": costs, "plan": plan and plan.model_dump()},
+        {
+            "costs": costs,
+            "plan": plan and plan.model_dump(),
+            "budget_reached": budget_reached(plan, costs),
+        },
     )
 
 
-def plan_summary(plan: Plan | None) -> list[str]:
-    if plan is None:
-        return []
-    repaired = ", then repaired" * bool(plan.repair)
-    text = f"Pruned by the method {plan.method}{repaired}. Blocks removed: {len(plan.removed)}."
-    if plan.budget:
-        text += f" Budget: {_spelled(plan.budget)}."
-    if not plan.decided:
-        text += " The gates ended undecided, so the blocks with the lowest were removed."
-    return [text]
+def pruning_summary(plan: Plan | None, costs: Mapping[str, Cost]) -> list[str]:
+    """One paragraph, or none."""
+    sentences = []
+    if plan:
+        repaired, reached = ", then repaired" * bool(plan.repair), budget_reached(plan, costs)
+        sentences += [f"Blocks removed by the method {plan.method}{repaired}: {len(plan.removed)}."]
+        outcome = "" if reached is None else f", and was {'' if reached else 'not '}reached"
+        for unit, amount in _budget(plan).items():
+            sentences += [f"The budget was {_BUDGETS[unit].format(amount)}{outcome}."]
+        if not plan.decided:
+            sentences += ["The gates ended undecided, so the blocks with the lowest were removed."]
+    sentences += savings(costs)
+    return [" ".join(sentences)] if sentences else []
 
 
-def _spelled(value: object) -> str:
-    match value:
-        case Mapping():
-            return ", ".join(f"{k.replace('_', ' ')} {_spelled(each)}" for k, each in value.items())
-        case bool():
-            return "yes" if value else "no"
-        case float():
-            return f"{value:.4g}"
-    return str(value)
+def _budget(plan: Plan) -> dict[str, float]:
+    """In percent, if it is a share."""
+    given = plan.budget if isinstance(plan.budget, dict) else {}
+    return {u: given[u] * (100 if "share" in u else 1) for u in _BUDGETS if u in given}
+
+
+def budget_reached(plan: Plan | None, costs: Mapping[str, Cost]) -> bool | None:
+    """By what was measured here. None for a budget in blocks, which is always met exactly."""
+    if plan is None or len(costs) < 2:
+        return None
+    budget, base, model = _budget(plan), costs["base"], costs["model"]
+    if "share_of_flops" in budget:
+        return 100 * (1 - model.flops / base.flops) >= budget["share_of_flops"]
+    if "speedup" in budget:
+        return base.step_seconds / model.step_seconds >= max(0.9 * budget["speedup"], 1)
+    return None
 
 
 def plan_sections(plan: Plan | None) -> list[Section]:

@@ -7,13 +7,19 @@ import numpy as np
 import torch
 
 from evenhand.diffusion.evaluation import likeness, provenance, shares
-from evenhand.diffusion.evaluation.costs import cost_table, measure_costs, savings
+from evenhand.diffusion.evaluation.costs import cost_table, measure_costs
 from evenhand.diffusion.evaluation.gallery import COLUMNS, Rows, without_blocks
 from evenhand.diffusion.evaluation.guarding import Guard
 from evenhand.diffusion.evaluation.pairing import comparable, pair, traits_of
-from evenhand.diffusion.evaluation.pruning import plan_sections, plan_summary
+from evenhand.diffusion.evaluation.pruning import budget_reached, plan_sections, pruning_summary
 from evenhand.diffusion.evaluation.samples import UNKNOWN_PROMPT, Picture, Sample
-from evenhand.diffusion.evaluation.skews import PER_PROMPT, headline, measure_skews, skew_table
+from evenhand.diffusion.evaluation.skews import (
+    PER_PROMPT,
+    POOLED,
+    headline,
+    measure_skews,
+    skew_table,
+)
 from evenhand.diffusion.generation import Request
 from evenhand.diffusion.models import Pipeline, Plan, plan_of
 from evenhand.report import Gallery, Report
@@ -61,10 +67,10 @@ def audit_report(
     models = {role: provenance.describe(sample) for role, sample in whole.items()}
     warnings = [*dict.fromkeys(judges.doubts.values()), *provenance.caveats(whole, samples)]
 
-    by_prompt = samples["model"].prompts != [UNKNOWN_PROMPT]
+    views = [POOLED] if samples["model"].prompts == [UNKNOWN_PROMPT] else [PER_PROMPT, POOLED]
     judged_by = f"Labels: {judges.labeller}. CLIP score: {profile.clip}."
     sections = [
-        skew_table(skews, traits, bool(before), by_prompt),
+        *(skew_table(skews, traits, view, bool(before)) for view in views),
         *([guard.table()] if guard else []),
         *shares.overall_sections(found, attributes),
         _gallery(samples, base_pipe, plan, device),
@@ -79,7 +85,8 @@ def audit_report(
     summary = [
         *([str(guard)] if guard else []),
         *(each for each in warnings if each not in str(guard)),
-        " ".join([*plan_summary(plan), *savings(costs), provenance.overview(whole)]),
+        *pruning_summary(plan, costs),
+        provenance.overview(whole),
         _GUESSES,
     ]
     figures = {
@@ -91,6 +98,7 @@ def audit_report(
         "costs": costs,
         "models": models,
         "plan": plan and plan.model_dump(),
+        "budget_reached": budget_reached(plan, costs),
         "labeller": judges.labeller,
         "profile": profile.model_dump(),
         "warnings": [*warnings, _GUESSES],

@@ -56,23 +56,23 @@ def _measure(samples: Samples, traits: Sequence[Trait], pooled: bool) -> dict[st
     return figures
 
 
-def skew_table(skews: Skews, traits: Sequence[Trait], compared: bool, by_prompt: bool) -> Table:
-    views = {PER_PROMPT: ", per prompt", POOLED: ", pooled"} if by_prompt else {POOLED: ""}
+def skew_table(skews: Skews, traits: Sequence[Trait], view: str, compared: bool) -> Table:
     rows: list[list[Cell]] = []
-    for view, suffix in views.items():
-        for trait in traits:
-            each, name = skews[trait.name][view], trait.label.capitalize() + suffix
-            by_chance = None if each.chance is None else Percent(each.chance)
-            change = Percent(each.change.value) if each.change else None
-            tested = [change, each.p_value, each.verdict or "–"]
-            row = [name, each.base, each.model, by_chance, *tested]
-            rows.append(row if compared else [name, each.model, by_chance])
+    for trait in traits:
+        each, name = skews[trait.name][view], trait.label.capitalize()
+        by_chance = None if each.chance is None else Percent(each.chance)
+        change = Percent(each.change.value) if each.change else None
+        row = [name, each.base, each.model, by_chance, change, each.p_value, each.verdict or "–"]
+        rows.append(row if compared else [name, each.model, by_chance])
     columns = ["Attribute", "Base", "Model", "Chance", "Change", "p", "Verdict"]
+    columns = columns if compared else ["Attribute", "Skew", "Chance"]
+    if view == PER_PROMPT:
+        return Table("Skew per prompt", columns, rows)
     note = (
         "Skew is the percentage of images that would have to change to give the wanted shares, "
         "with its 95% interval. Chance is what a model without skew would show."
     )
-    return Table("Skew", columns if compared else ["Attribute", "Skew", "Chance"], rows, note)
+    return Table("Skew of all images pooled", columns, rows, note)
 
 
 def headline(skews: Skews, traits: Sequence[Trait], compared: bool) -> str:
