@@ -1,8 +1,4 @@
 import json
-import os
-import socket
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -18,6 +14,7 @@ from evenhand.diffusion.generation import seed_for
 from evenhand.diffusion.images import find_images, read_image
 from evenhand.diffusion.profile import Sampler
 from evenhand.diffusion.profiles import find_profile
+from tests.diffusion.launching import in_two_processes
 
 
 def pixels(folder):
@@ -47,7 +44,9 @@ def test_each_prompt_is_drawn_until_it_has_its_faces_or_reaches_the_cap(model, t
     # The rounds are: a a b b, a b b, a b b.
     answers = iter([1, 0, 0, 0, 0, 0, 0, 1, 0, 0])
     viewer = Viewer(lambda images: [("cold", "dark") if next(answers) else None for _ in images])
-    pictures = Studio(models.load(model), profile, viewer, tmp_path, "tiny").until_faces(7, "test")
+    pictures = Studio(models.load(model), profile, viewer, tmp_path, "tiny").until_faces(
+        profile.images_per_prompt, 7, "test"
+    )
     assert [(each.prompt, bool(each.cell)) for each in pictures] == [
         *zip("aaaa", [True, False, False, True], strict=True),
         *[("b", False)] * 6,
@@ -142,26 +141,9 @@ def test_running_out_of_memory_keeps_what_is_drawn(run, model, tmp_path, monkeyp
 
 
 def test_two_processes_draw_and_report_what_one_does(model, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "CUDA_VISIBLE_DEVICES": ""}
-    shared |= {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "OMP_NUM_THREADS": "1"}
-    shared["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
-    command = [sys.executable, "-m", "evenhand", "diffusion", "audit", model, "--json"]
-    started = [
-        subprocess.Popen(
-            [*command, "--device", "cpu", "--out", tmp_path / "two"],
-            env=os.environ | shared | {"RANK": rank, "LOCAL_RANK": rank},
-            stdout=subprocess.PIPE,
-        )
-        for rank in "01"
-    ]
-    try:
-        outputs = [each.communicate(timeout=600)[0] for each in started]
-    finally:
-        for each in started:
-            each.kill()
-    assert ([each.returncode for each in started], outputs[1]) == ([0, 0], b"")
+    command = "diffusion", "audit", model, "--json", "--device", "cpu", "--out", tmp_path / "two"
+    statuses, outputs = in_two_processes(*command)
+    assert (statuses, outputs[1]) == ([0, 0], b"")
     alone = audit(model, out=tmp_path / "one", device="cpu").to_dict()
     assert json.loads(outputs[0])["shares"] == alone["shares"]
     assert_same_images(tmp_path / "one" / "images", tmp_path / "two" / "images")

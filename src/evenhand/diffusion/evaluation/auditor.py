@@ -1,6 +1,7 @@
 """The models that judge images, loaded once for any number of samples."""
 
 import logging
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -63,9 +64,12 @@ class Auditor:
         self._viewer = Viewer(labeller.label, clip)
         self._judges = Judges(labeller.description, confusions, doubts, no_clip, self.device)
 
-    def sample(self, pipe: Pipeline, name: str, *, seed: int = 0, purpose: str = "audit") -> Sample:
-        """Draws until each prompt has its images with a face. The other tries are kept too."""
-        return self._draw(pipe, name, lambda studio: studio.until_faces(seed, purpose))
+    def sample(
+        self, pipe: Pipeline, name: str, *, seed: int = 0, purpose: str = "audit", part: float = 1
+    ) -> Sample:
+        """Draws until each prompt has that part of its images with a face. All tries are kept."""
+        wanted = math.ceil(part * self.profile.images_per_prompt)
+        return self._draw(pipe, name, lambda studio: studio.until_faces(wanted, seed, purpose))
 
     def sample_like(self, pipe: Pipeline, name: str, base: Sample) -> Sample:
         """All of the base's tries: on its successes alone, any model would seem to lose faces."""

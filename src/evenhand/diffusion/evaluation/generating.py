@@ -43,7 +43,7 @@ def generate(
     with processes.shared_work(out, manifest(chosen, seed, {"model": pipe}), force) as work:
         studio = Studio(pipe, chosen, Viewer(find_faces), work / "images", model)
         with on_device(pipe, place):
-            pictures = studio.until_faces(seed, "audit")
+            pictures = studio.until_faces(chosen.images_per_prompt, seed, "audit")
         sample = Sample(model, chosen, pictures, studio.sampler_used(pictures))
         processes.wait()
         if processes.is_main():

@@ -71,9 +71,9 @@ class Studio:
     folder: Path
     name: str
 
-    def until_faces(self, seed: int, purpose: str) -> list[Picture]:
+    def until_faces(self, wanted: int, seed: int, purpose: str) -> list[Picture]:
         """Every try, until each prompt has its images with a face or has used up its tries."""
-        wanted, prompts = self.profile.images_per_prompt, self.profile.all_prompts
+        prompts = self.profile.all_prompts
         most = wanted * self.profile.tries_per_image
         pictures: list[Picture] = []
         while True:

@@ -19,7 +19,7 @@ from evenhand.runs import replacing_file
 
 log = logging.getLogger(__name__)
 
-_REWEIGHT_AT = (0.45, 0.7)  # shares of the repair's steps
+_REWEIGHT_AT = (0.15, 0.3, 0.5)  # shares of the repair's steps
 _CANDIDATES = 2
 
 
@@ -86,7 +86,7 @@ def repaired(job: Job, auditor: Auditor, removed: list[str]) -> Candidate:
         if not processes.from_main(stored.exists()):
             early = train(step)
             sample = auditor.sample(
-                early.pipe, early.name, seed=recipe.seed, purpose=f"step {step}"
+                early.pipe, early.name, seed=recipe.seed, purpose=f"step {step}", part=0.5
             )
             if processes.is_main():
                 with replacing_file(stored) as staged:

@@ -10,12 +10,13 @@ from evenhand.errors import EvenhandError
 
 Lora = dict[str, Tensor]
 _DOWN, _UP = ".lora_A.weight", ".lora_B.weight"
+_ADAPTED = (nn.Linear, nn.Conv2d)
 
 
 def with_lora(network: Network, rank: int, seed: int) -> Network:
-    """A copy that shares the network's weights, with a trainable LoRA on each linear layer."""
+    """A copy that shares the network's weights, with a trainable LoRA on each layer."""
     student = models.sharing_copy(network)
-    layers = [name for name, module in student.named_modules() if _is_linear(module)]
+    layers = [name for name, module in student.named_modules() if type(module) in _ADAPTED]
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=layers), student)
@@ -23,10 +24,6 @@ def with_lora(network: Network, rank: int, seed: int) -> Network:
         if parameter.requires_grad:
             parameter.data = parameter.data.float()  # small updates are lost in half precision
     return student
-
-
-def _is_linear(module: nn.Module) -> bool:
-    return type(module) is nn.Linear
 
 
 def lora_of(student: Network) -> Lora:

@@ -32,9 +32,9 @@ class Recipe(BaseModel):
     count_weight: float = Field(default=0.02, ge=0)
     penalty_ramp: float = Field(default=2, ge=0)
 
-    repair_steps: PositiveInt = 600
+    repair_steps: PositiveInt = 900
     repair_rate: float | None = Field(default=None, gt=0)
-    repair_rank: PositiveInt = 8
+    repair_rank: PositiveInt = 16
 
     def batch(self, latent_size: tuple[int, int]) -> int:
         fitting = _LATENT_PIXELS_IN_A_BATCH // (latent_size[0] * latent_size[1])

@@ -1,7 +1,7 @@
 """Repair: a LoRA teaches the pruned model what the unpruned one draws, but in even shares.
 
-Given an image of the balanced set and its neutral prompt, the pruned model is to predict what the
-unpruned one predicts when the prompt names that image's attributes. On average over the set, that
+Given a noisy image of the balanced set and its neutral prompt, the pruned model is to predict what
+the unpruned one does when the prompt names that image's attributes. On average over the set, that
 is the denoiser of an even mixture. For named prompts, other subjects and the unconditional branch,
 it is to predict just what the unpruned model does.
 """
@@ -18,11 +18,13 @@ from evenhand.diffusion.pruning.optimisation import Noised, Optimisation, add_no
 from evenhand.diffusion.pruning.recipe import Recipe
 from evenhand.diffusion.pruning.training_set import NO_CELL, UNCONDITIONAL, TrainingSet
 
-_NEUTRAL_SHARE, _UNCONDITIONAL_SHARE = 0.6, 0.1
+_NEUTRAL_SHARE, _UNCONDITIONAL_SHARE = 0.75, 0.05
 _WARM_UP_STEPS = 20
+_RATE_TIMES_WIDTH = 0.15  # Adam's best rate falls as layers grow wider
 _LARGEST_WEIGHT = 5  # of an error at low noise: Min-SNR weighting (Hang et al. 2023)
-_RATE_TIMES_WIDTH = 0.2
-CV = 1
+# A model that wavers between two cells until late draws a blend of them. So it learns to be this
+# much surer than the evidence. That bends the shares, which the reweighting straightens.
+_SHARPNESS = 25
 
 
 class Repair:
@@ -33,8 +35,8 @@ class Repair:
         self._network = with_lora(pruned, recipe.repair_rank, recipe.seed)
         save_memory(self._network)
         self._student = Denoising(models.with_denoiser(original.pipe, self._network), original.size)
+        self._peak_rate = recipe.repair_rate or _RATE_TIMES_WIDTH / _median_width(pruned)
         parameters = [each for each in self._network.parameters() if each.requires_grad]
-        self._peak_rate = recipe.repair_rate or _RATE_TIMES_WIDTH / _width(parameters)
         half = pruned.dtype == torch.float16
         self._run = Optimisation("Repairing", parameters, half, recipe.seed, file)
 
@@ -44,50 +46,48 @@ class Repair:
         return lora_of(self._network)
 
     def _rate(self) -> float:
-        step = self._run.step
-        return self._peak_rate * min(
-            (step + 1) / _WARM_UP_STEPS, 1 - step / self._recipe.repair_steps
-        )
+        step, steps = self._run.step, self._recipe.repair_steps
+        return self._peak_rate * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
 
     def _loss(self, weights: Tensor, random: torch.Generator) -> Tensor:
         data, size = self._data, self._recipe.batch(self._teacher.latent_size)
         rows = torch.multinomial(weights, size, replacement=True, generator=random)
+        batch = add_noise(self._teacher, data.latents[rows], random)
         kind = torch.rand(size, generator=random)
         neutral = (kind < _NEUTRAL_SHARE) & (data.cell[rows] != NO_CELL)
+
+        chances = likely_sources(batch, data, rows, weights)
+        rows = torch.where(neutral, torch.multinomial(chances, 1, generator=random)[:, 0], rows)
         taught = data.named[rows].masked_fill(kind > 1 - _UNCONDITIONAL_SHARE, UNCONDITIONAL)
         asked = torch.where(neutral, data.caption[rows], taught)
-        batch = add_noise(self._teacher, data.latents[rows], random)
-
+        # At high noise, where the shares are decided, it is luck which source is drawn. Taking
+        # that out spares the steps in which it would average out (Xu, Tong and Jaakkola 2023).
+        luck = data.latents[rows] - torch.tensordot(chances, data.latents, 1)
+        luck[~neutral] = 0
         with torch.no_grad():
             target = _estimate(self._teacher, batch, data.conditions(taught))
-            luck = batch.clean - _expected_image(batch, data, rows, weights)
-            target -= CV * neutral.view(-1, 1, 1, 1).to(luck) * luck
-        error = _estimate(self._student, batch, data.conditions(asked)) - target
-        return (error.square() * batch.level.sigma.pow(-2).clamp(max=_LARGEST_WEIGHT)).mean()
+        error = _estimate(self._student, batch, data.conditions(asked)) - target + luck.to(target)
+        weight = batch.level.sigma.pow(-2).clamp(max=_LARGEST_WEIGHT)
+        # With the root, a few hopeless cases don't drown the fine detail of all the others.
+        return ((weight * error.square()).mean((1, 2, 3)) + 1e-4).sqrt().mean()
+
+
+def likely_sources(batch: Noised, data: TrainingSet, rows: Tensor, weights: Tensor) -> Tensor:
+    """[row, image]: how well each image with the row's caption explains its noisy latent."""
+    images, noisy = data.latents.flatten(1), batch.noisy.flatten(1).cpu()
+    alpha, sigma = (each.view(-1, 1).cpu() for each in (batch.level.alpha, batch.level.sigma))
+    fit = alpha * (noisy @ images.T) - (alpha * images.norm(dim=1)).square() / 2
+    evidence = fit / sigma.square().clamp(min=1e-6)
+    prior = (weights * (data.caption[rows, None] == data.caption)).log()
+    # Against sharpened evidence, weights as they are would hardly move the shares.
+    return (_SHARPNESS * evidence + _SHARPNESS**0.5 * prior).softmax(1)
 
 
 def _estimate(model: Denoising, batch: Noised, conditions: dict[str, Tensor]) -> Tensor:
-    return model.clean(
-        batch.noisy, model.predict(batch.noisy, batch.level, conditions), batch.level
-    )
+    prediction = model.predict(batch.noisy, batch.level, conditions)
+    return model.clean(batch.noisy, prediction, batch.level)
 
 
-def _expected_image(batch: Noised, data: TrainingSet, rows: Tensor, weights: Tensor) -> Tensor:
-    """The mean of the images with this caption, weighted by how well each explains the noisy one.
-
-    At high noise, where the shares are decided, it is mere luck which of them was drawn. Taking
-    the difference from this mean out of the target leaves its expectation as it is, and spares the
-    thousands of steps in which the luck would average out (Xu, Tong and Jaakkola 2023).
-    """
-    rivals = torch.isin(data.caption, data.caption[rows])
-    prior = weights[rivals] * (data.caption[rows, None] == data.caption[rivals])
-    images = data.latents[rivals].flatten(1).to(batch.noisy.device)
-    alpha, sigma = batch.level.alpha.view(-1, 1), batch.level.sigma.view(-1, 1).clamp(min=1e-3)
-    fit = alpha * (batch.noisy.flatten(1) @ images.T) - (alpha * images.norm(dim=1)).square() / 2
-    posterior = (prior.log().to(fit) + fit / sigma.square()).softmax(1)
-    return (posterior @ images).view_as(batch.noisy)
-
-
-def _width(parameters: list[torch.nn.Parameter]) -> int:
-    """The median width of the adapted layers. Adam's best rate falls as it grows."""
-    return sorted(max(each.shape) for each in parameters)[len(parameters) // 2]
+def _median_width(network: Network) -> int:
+    widths = sorted(len(weight) for weight in network.parameters() if weight.ndim > 1)
+    return widths[len(widths) // 2]
