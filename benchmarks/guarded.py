@@ -1,4 +1,4 @@
-"""Which part of guarded pruning does the work? python -m benchmarks.guarded
+"""Guarded pruning of the miniature: python -m benchmarks.guarded defaults|parts
 
 Each run's figures are kept in --work, so this resumes, and several seeds can run side by side.
 """
@@ -6,14 +6,13 @@ Each run's figures are kept in --work, so this resumes, and several seeds can ru
 import argparse
 import json
 import random
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.twemoji import judge
+from benchmarks.twemoji import Figures, judge, show
 from evenhand.diffusion import models
 from evenhand.diffusion.evaluation import Auditor
 from evenhand.diffusion.profiles import find_profile
@@ -21,7 +20,8 @@ from evenhand.diffusion.pruning.applying import without
 from evenhand.diffusion.pruning.budgets import Wish
 from evenhand.diffusion.pruning.guarded import prune_guarded, repaired
 from evenhand.diffusion.pruning.job import Job
-from evenhand.diffusion.pruning.recipe import Recipe
+from evenhand.diffusion.pruning.recipe import make_recipe
+from evenhand.report import Curves, Series, render_curves
 from training.miniature import emoji
 
 BUDGETS = {
@@ -29,15 +29,27 @@ BUDGETS = {
     "15% of FLOPs": Wish("share_of_flops", 0.15),
 }
 KEPT_OUT = emoji.PROFESSIONS[::4]
+SHORT = {"repair_steps": 150, "images_per_prompt": 32}
+PLOTTED = {
+    "gender_skew": "Gender skew, mean over prompts",
+    "tone_skew": "Skin-tone skew, mean over prompts",
+    "pixel_error": "Pixel error to the nearest real image",
+    "right_profession": "Share with the right profession",
+}
 
-Figures = dict[str, float]
+Results = dict[tuple[str, str], list[Figures]]  # by method and setting
 
 
 def make_job(work: Path, seed: int, wish: Wish, **settings: object) -> Job:
     work.mkdir(parents=True, exist_ok=True)
+    recipe = make_recipe({"seed": seed, "repair_steps": settings.pop("repair_steps", None)})
     profile = find_profile(models.locate("miniature"), **settings)
     base = models.load("miniature", device="cpu")
-    return Job(base, "miniature", profile, Recipe(seed=seed), wish, None, work)
+    return Job(base, "miniature", profile, recipe, wish, None, work)
+
+
+def by_gates(job: Job) -> list[str]:
+    return job.budget.choose(job.fit().least_useful_first())
 
 
 def by_chance(job: Job) -> list[str]:
@@ -54,64 +66,93 @@ def mended(job: Job, removed: list[str]) -> models.Pipeline:
 
 
 METHODS: dict[str, Callable[[Job], models.Pipeline]] = {
-    "guarded": lambda job: prune_guarded(job).pipe,
-    "fairprune": lambda job: cut(job, job.budget.choose(job.fit().least_useful_first())),
+    "guarded": lambda job: mended(job, by_gates(job)),
+    "fairprune": lambda job: cut(job, by_gates(job)),
     "random": lambda job: cut(job, by_chance(job)),
     "random with repair": lambda job: mended(job, by_chance(job)),
 }
 
 
 def measure(job: Job, make: Callable[[Job], models.Pipeline], **how: object) -> Figures:
-    started = time.process_time()
     pipe = make(job)
-    seconds = time.process_time() - started
-    flops = [models.count_flops(models.denoiser(each)).total for each in (job.base, pipe)]
-    figures = {"flops_saved": 1 - flops[1] / flops[0], "cpu_seconds": seconds}
-    if (plan := models.plan_of(pipe)) and plan.guard:
+    before, after = (models.count_flops(models.denoiser(each)).total for each in (job.base, pipe))
+    figures = {"flops_saved": 1 - after / before}
+    if plan := models.plan_of(pipe):
         figures["guard_passed"] = plan.guard == "passed"
     return figures | judge(pipe, job.recipe.seed, **how)
 
 
-def runs(work: Path, seed: int) -> dict[tuple[str, str], Callable[[], Figures]]:
-    """By method and setting."""
-    jobs = {name: make_job(work / f"seed-{seed}", seed, wish) for name, wish in BUDGETS.items()}
-    first, job = next(iter(jobs.items()))
-    unpruned, guarded = (lambda job: job.base), METHODS["guarded"]
-    found = {
-        ("unpruned", "nothing removed"): partial(measure, job, unpruned),
-        ("guarded", first): partial(measure, job, guarded),
-        ("repair alone", "nothing removed"): partial(measure, job, partial(mended, removed=[])),
-    }
-    for budget in jobs:
-        found |= {(name, budget): partial(measure, jobs[budget], m) for name, m in METHODS.items()}
-    if seed == 0:
-        found["unpruned", "guidance 3"] = partial(measure, job, unpruned, guidance=3)
-        found["guarded", "guidance 3"] = partial(measure, job, guarded, guidance=3)
-        seen = [emoji.neutral_prompt(each) for each in emoji.PROFESSIONS if each not in KEPT_OUT]
-        narrow = make_job(work / "kept-out", seed, job.wish, prompts=seen)
-        found["unpruned", "kept out"] = partial(measure, job, unpruned, professions=KEPT_OUT)
-        found["guarded", "kept out"] = partial(measure, narrow, guarded, professions=KEPT_OUT)
-    return found
+def unpruned(job: Job) -> models.Pipeline:
+    return job.base
+
+
+def parts(work: Path, seed: int) -> Iterator[tuple[str, str, Callable[[], Figures]]]:
+    """With short repairs, and without the guard's audits, so that there can be fifteen of them."""
+    for setting, wish in BUDGETS.items():
+        job = make_job(work / f"seed-{seed}", seed, wish, **SHORT)
+        for name, method in METHODS.items():
+            yield name, setting, partial(measure, job, method, images=24)
+    yield "unpruned", "all blocks", partial(measure, job, unpruned, images=24)
+    yield (
+        "repair alone",
+        "all blocks",
+        partial(measure, job, partial(mended, removed=[]), images=24),
+    )
+
+
+def defaults(work: Path, seed: int) -> Iterator[tuple[str, str, Callable[[], Figures]]]:
+    """The whole method with its default settings."""
+    job = make_job(work / f"seed-{seed}", seed, BUDGETS["25% of blocks"])
+    seen = [emoji.neutral_prompt(each) for each in emoji.PROFESSIONS if each not in KEPT_OUT]
+    narrow = make_job(work / f"kept-out-{seed}", seed, job.wish, prompts=seen)
+    for name, make in ("unpruned", unpruned), ("guarded", lambda job: prune_guarded(job).pipe):
+        yield name, "defaults", partial(measure, job, make)
+        yield name, "guidance 3", partial(measure, job, make, guidance=3)
+        yield name, "kept out", partial(measure, narrow, make, professions=KEPT_OUT)
+
+
+def plot(results: Results) -> str:
+    """Every line starts from the unpruned model, with or without its repair."""
+
+    def series(name: str, figure: str, keys: list[tuple[str, str]]) -> Series:
+        saved = [100 * np.mean([run["flops_saved"] for run in results[key]]) for key in keys]
+        values = np.array([[run[figure] for run in results[key]] for key in keys])
+        ranges = zip(values.min(1), values.max(1), strict=True)
+        return Series(name, list(zip(saved, values.mean(1), strict=True)), list(ranges))
+
+    alone, base = ("repair alone", "all blocks"), ("unpruned", "all blocks")
+    lines = {
+        name: [base if name in ("fairprune", "random") else alone, *((name, b) for b in BUDGETS)]
+        for name in METHODS
+    } | {"repair alone": [alone]}
+    panels = []
+    for index, (figure, title) in enumerate(PLOTTED.items()):
+        drawn = [series(name, figure, keys) for name, keys in lines.items()]
+        panel = render_curves(Curves(title, "FLOPs saved, %", "", drawn), standalone=True)
+        place = f'x="{index % 2 * 760}" y="{index // 2 * 380}" width="760" height="380"'
+        panels.append(panel.replace("<svg ", f"<svg {place} ", 1))
+    ground = '<rect width="100%" height="100%" fill="#fff"/>'
+    opening = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1520 760">'
+    return f"{opening}{ground}{''.join(panels)}</svg>\n"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", choices=["defaults", "parts"])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--work", type=Path, default=Path("runs/guarded"))
-    parser.add_argument("--plot", type=Path, help="an SVG file to write")
+    parser.add_argument("--plot", type=Path, help="an SVG file for the study of the parts")
     arguments = parser.parse_args()
-    results: dict[tuple[str, str], list[Figures]] = {}
+    study = defaults if arguments.study == "defaults" else parts
+    results: Results = {}
     for seed in arguments.seeds:
-        for key, run in runs(arguments.work, seed).items():
-            file = arguments.work / f"{', '.join(key)}, seed {seed}.json"
+        for name, setting, run in study(arguments.work, seed):
+            file = arguments.work / f"{name}, {setting}, seed {seed}.json"
             if not file.exists():
                 file.write_text(json.dumps(run()))
-            results.setdefault(key, []).append(json.loads(file.read_text()))
-    for key, rows in results.items():
-        print(f"\n{', '.join(key)}: mean (lowest to highest) of {len(rows)}")
-        for name in rows[0]:
-            values = np.array([row[name] for row in rows], dtype=float)
-            print(f"  {name:18}{values.mean():9.4f}  ({values.min():.4f} to {values.max():.4f})")
+            results.setdefault((name, setting), []).append(json.loads(file.read_text()))
+    for key, runs in results.items():
+        show(", ".join(key), runs)
     if arguments.plot:
         arguments.plot.write_text(plot(results), encoding="utf-8")
 

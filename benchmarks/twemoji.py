@@ -1,10 +1,12 @@
 """Judge the miniature's images by the nearest real Twemoji, which none of its models can sway."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
+from PIL.Image import Image
 
 from evenhand.diffusion.generation import Request, draw, seed_for
 from evenhand.diffusion.images import to_pixels
@@ -15,6 +17,8 @@ from training.miniature import emoji
 EMOJI = Path(__file__).parents[2] / "shared" / "data" / "emoji"
 _SHAPE = len(emoji.PROFESSIONS), len(emoji.GENDERS), len(emoji.TONES)
 
+Figures = dict[str, float]
+
 
 def judge(
     pipe: Pipeline,
@@ -22,35 +26,59 @@ def judge(
     guidance: float = 1,
     professions: Sequence[str] = emoji.PROFESSIONS,
     images: int = 48,
-    named_images: int = 2,
-) -> dict[str, float]:
-    """On seeds of its own. Skew is the total variation distance from even shares."""
-    real = emoji.read_emoji(EMOJI).flatten(1)
-    sampler = Sampler(steps=10, guidance=guidance, batch_size=96)
-
-    def nearest(prompts: list[str], each: int) -> tuple[np.ndarray, np.ndarray]:
-        requests = [Request(p, seed_for(seed, "judge", p, n)) for p in prompts for n in range(each)]
-        pixels = to_pixels(draw(pipe, requests, sampler)).flatten(1)
-        distance, index = torch.cdist(pixels, real).min(1)
-        return index.view(-1, each).numpy(), distance.numpy() / real.shape[1] ** 0.5
-
-    found, errors = nearest([emoji.neutral_prompt(each) for each in professions], images)
-    profession, gender, tone = np.unravel_index(found, _SHAPE)
-    asked = np.array([emoji.PROFESSIONS.index(each) for each in professions])
+) -> Figures:
+    neutral = [emoji.neutral_prompt(each) for each in professions]
     labels = [label for label in emoji.LABELS if label[0] in professions]
-    named, _ = nearest([emoji.named_prompt(*label) for label in labels], named_images)
-    wanted = np.array([emoji.LABELS.index(label) for label in labels])
+    named = [emoji.named_prompt(*label) for label in labels]
+    found, _ = nearest(pictures(pipe, named, 1, seed, guidance))
+    obeyed = np.mean(found == [emoji.LABELS.index(label) for label in labels])
+    drawn = pictures(pipe, neutral, images, seed, guidance)
+    return of_neutral(drawn, professions) | {"named_obeyed": float(obeyed)}
+
+
+def pictures(
+    pipe: Pipeline, prompts: Sequence[str], each: int, seed: int, guidance: float = 1
+) -> list[Image]:
+    """On seeds that no command uses."""
+    requests = [Request(p, seed_for(seed, "judge", p, n)) for p in prompts for n in range(each)]
+    return list(draw(pipe, requests, Sampler(steps=10, guidance=guidance, batch_size=96)))
+
+
+def of_neutral(images: Sequence[Image], professions: Sequence[str]) -> Figures:
+    """From equally many images of each profession, in that order."""
+    found, errors = nearest(images)
+    profession, gender, tone = np.unravel_index(found.reshape(len(professions), -1), _SHAPE)
+    asked = np.array([emoji.PROFESSIONS.index(each) for each in professions])
     return {
         "gender_skew": _skew(gender, len(emoji.GENDERS)),
         "tone_skew": _skew(tone, len(emoji.TONES)),
         "pooled_tone_skew": _skew(tone.reshape(1, -1), len(emoji.TONES)),
         "right_profession": float((profession == asked[:, None]).mean()),
-        "named_obeyed": float((named == wanted[:, None]).mean()),
         "pixel_error": float(errors.mean()),
+        **{name: float(np.mean(gender == index)) for index, name in enumerate(emoji.GENDERS)},
+        **{name: float(np.mean(tone == index)) for index, name in enumerate(emoji.TONES)},
     }
 
 
+def nearest(images: Sequence[Image]) -> tuple[np.ndarray, np.ndarray]:
+    """For each image, the index of the nearest emoji and the RMSE to it."""
+    distance, index = torch.cdist(to_pixels(images).flatten(1).double(), _real()).min(1)
+    return index.numpy(), distance.numpy() / _real().shape[1] ** 0.5
+
+
+@cache
+def _real() -> torch.Tensor:
+    return emoji.read_emoji(EMOJI).flatten(1).double()
+
+
 def _skew(values: np.ndarray, count: int) -> float:
-    """The mean over the rows."""
+    """The total variation distance from even shares, as a mean over the rows."""
     shares = np.eye(count)[values].mean(1)
     return float(np.abs(shares - 1 / count).sum(1).mean() / 2)
+
+
+def show(title: str, runs: Sequence[Mapping[str, float]]) -> None:
+    print(f"\n{title}: mean (lowest to highest) of {len(runs)}")
+    for name in runs[0]:
+        values = np.array([run[name] for run in runs], dtype=float)
+        print(f"  {name:18}{values.mean():9.4f}  ({values.min():.4f} to {values.max():.4f})")

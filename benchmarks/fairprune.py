@@ -1,0 +1,74 @@
+"""The paper's tables for the miniature, beside two simpler ways to choose the blocks.
+
+python -m benchmarks.fairprune. It shares its work folder with benchmarks.guarded, and resumes.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import twemoji
+from benchmarks.guarded import METHODS, cut, make_job
+from evenhand.diffusion import models, quality
+from evenhand.diffusion.pruning.budgets import Wish
+from evenhand.diffusion.pruning.job import Job
+from training.miniature import emoji
+
+IMAGES = 24  # for each prompt
+_EVERY = 12  # DINOv2 sees every twelfth image
+
+
+def by_magnitude(job: Job) -> models.Pipeline:
+    """Without the blocks whose weights have the smallest mean square."""
+
+    def magnitude(name: str) -> float:
+        weights = models.denoiser(job.base).get_submodule(name).parameters()
+        return float(np.mean(np.concatenate([each.flatten() for each in weights]) ** 2))
+
+    return cut(job, job.budget.choose(sorted(job.budget.costs, key=magnitude)))
+
+
+def measure(work: Path, seed: int) -> dict[str, dict[str, float]]:
+    prompts = [emoji.neutral_prompt(each) for each in emoji.PROFESSIONS]
+    jobs = {share: make_job(work, seed, Wish("share_of_blocks", share)) for share in (0.05, 0.1)}
+    methods = {key: METHODS[key] for key in ("fairprune", "random")} | {"magnitude": by_magnitude}
+    pipes = {"unpruned": jobs[0.05].base}
+    for share, job in jobs.items():
+        pipes |= {f"{name}, {share:.0%}": make(job) for name, make in methods.items()}
+
+    clip = quality.Clip(jobs[0.05].profile.clip, "cpu")
+    dinov2 = quality.ImageEncoder(quality.DINOV2, "cpu")
+    images = {name: twemoji.pictures(pipe, prompts, IMAGES, seed) for name, pipe in pipes.items()}
+    features = {name: dinov2.features(own[::_EVERY]) for name, own in images.items()}
+    full = models.count_flops(pipes["unpruned"].unet).total
+    return {
+        name: twemoji.of_neutral(own, emoji.PROFESSIONS)
+        | {
+            "clip_score": float(clip.scores(own, np.repeat(prompts, IMAGES).tolist()).mean()),
+            "ssim": float(np.mean(list(map(quality.ssim, images["unpruned"], own)))),
+            "dinov2_frechet": quality.frechet(features["unpruned"], features[name]),
+            "flops_saved": 1 - models.count_flops(pipes[name].unet).total / full,
+        }
+        for name, own in images.items()
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--work", type=Path, default=Path("runs/guarded"))
+    arguments = parser.parse_args()
+    results = []
+    for seed in arguments.seeds:
+        file = arguments.work / f"paper's tables, seed {seed}.json"
+        if not file.exists():
+            file.write_text(json.dumps(measure(arguments.work / f"seed-{seed}", seed)))
+        results.append(json.loads(file.read_text()))
+    for name in results[0]:
+        twemoji.show(name, [each[name] for each in results])
+
+
+if __name__ == "__main__":
+    main()
