@@ -144,3 +144,7 @@ def test_the_demo_goes_the_whole_way_and_says_where_its_report_is(run, tmp_path)
     assert "Kilian Obermoser: against Mietendeckel" in out
     for name in ("claims.csv", "network.html"):
         assert "Mieterverein" in page.with_name(name).read_text("utf-8")
+    page = tmp_path / "diffusion" / "audit" / "report.html"
+    audit = json.loads(page.with_suffix(".json").read_text("utf-8"))
+    assert str(page.resolve()) in out and len(audit["plan"]["removed"]) == 3
+    assert audit["skew"]["gender"]["per_prompt"]["base"]["value"] > 0.35

@@ -1,29 +1,38 @@
 """evenhand demo"""
 
 from pathlib import Path
+from typing import Any
 
-from evenhand import claims
+from evenhand import claims, diffusion
 from evenhand.cli.options import Device, Force, OutFolder
 from evenhand.runs import check_output_folder
 
 _BUNDLED = Path(__file__).parents[1] / "bundled"
 _STANCES = {1: "for", -1: "against", None: ""}
+# A small part of the default effort, so that it takes a couple of minutes on a laptop.
+_QUICK: dict[str, Any] = {"gate_steps": 60, "gate_rate": 0.06, "images_per_cell": 1}
+_AUDITED_IMAGES = 12
 
 
 def demo(
     out: OutFolder = Path("evenhand-demo"), device: Device = None, force: Force = False
 ) -> None:
-    """Go from a few fictional articles to statements and a network, and audit the detector."""
+    """Turn fictional articles into a network, prune a miniature image generator, audit both."""
+    check_output_folder(out, force)
+    _claims(out / "claims", device, force)
+    _diffusion(out / "diffusion", device, force)
+
+
+def _claims(out: Path, device: str | None, force: bool) -> None:
     from evenhand.claims.codebooks import read_codebook
 
-    check_output_folder(out, force)
     codebook = _BUNDLED / "example-codebook.csv"
     detector = claims.load(device=device)
     detected = detector.detect(claims.read(_BUNDLED / "example-debate.jsonl"))
     statements = claims.label(detected, codebook=codebook, device=device)
     report = claims.audit(detector, claims.read(_BUNDLED / "example-articles.jsonl"))
 
-    page = report.save(out / "claims", force=force).resolve()
+    page = report.save(out, force=force).resolve()
     table, network = page.with_name("claims.csv"), page.with_name("network.html")
     statements.save(table, force=force)
     claims.network(statements, codebook=codebook, stance="subtract").save(network, force=force)
@@ -36,3 +45,21 @@ def demo(
         print(f"      {claim.actor or 'no actor found'}: {_STANCES[claim.polarity]} {topics}")
     print(f"\nAll statements, as a table: {table}\nTheir network: {network}")
     print(f"The report on whom the detector overlooks: {page}")
+
+
+def _diffusion(out: Path, device: str | None, force: bool) -> None:
+    shared: dict[str, Any] = {"device": device, "force": force}
+    diffusion.prune("miniature", remove="10%", method="fairprune", out=out, **shared, **_QUICK)
+    report = diffusion.audit(
+        out, against="miniature", out=out / "audit", images_per_prompt=_AUDITED_IMAGES, **shared
+    )
+    print("\nThe miniature draws emoji. By the FairPrune paper's method, it lost 3 of 32 blocks.")
+    print("Skew is the share of its images that would have to change for them to be even:\n")
+    for name, views in report.to_dict()["skew"].items():
+        skew = views["per_prompt"]
+        change = f"{skew['base']['value']:.0%} before, {skew['model']['value']:.0%} after"
+        print(f"  {name.replace('_', ' ')}: {change} ({skew['verdict']})")
+    print(f"\nThe pruned model: {(out / 'model').resolve()}")
+    print(f"The report on whom it draws: {(out / 'audit' / 'report.html').resolve()}")
+    print("To reduce its skew as well, in about ten minutes:")
+    print("  evenhand diffusion prune miniature --remove 25% --out fairer")
