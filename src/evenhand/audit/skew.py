@@ -78,7 +78,7 @@ def chance(counts: ArrayLike, wanted: ArrayLike) -> float | None:
 
 def pseudo_items(size: ArrayLike, groups: int) -> Shares:
     """Added to a group before resampling, since a few items that agree don't prove the rest."""
-    return 4 / groups + 1 / np.asarray(size, dtype=float)
+    return np.asarray(4 / groups + 1 / np.asarray(size), dtype=float)
 
 
 def shares_of(counts: Counts | Shares) -> Shares:

@@ -84,7 +84,7 @@ class PairedSkew:
 
     def _redraw(self, pairs: Counts, times: Counts) -> Counts:
         size, values = times.sum(), len(self._wanted)
-        weights = np.append(times, pseudo_items(size, len(self._groups)))
+        weights = np.append(times, pseudo_items(size, len(self._groups))).astype(float)
         drawn = self._random.multinomial(size, shares_of(weights), RESAMPLES)
         pseudo = self._random.multinomial(drawn[:, -1], [1 / values] * values, (2, RESAMPLES))
         return self._counts(pairs, drawn[:, :-1]) + pseudo

@@ -69,7 +69,7 @@ class Repair:
         error = _estimate(self._student, batch, data.conditions(asked)) - target + luck.to(target)
         weight = batch.level.sigma.pow(-2).clamp(max=_LARGEST_WEIGHT)
         # With the root, a few hopeless cases don't drown the fine detail of all the others.
-        return ((weight * error.square()).mean((1, 2, 3)) + 1e-4).sqrt().mean()
+        return torch.sqrt((weight * error.square()).mean((1, 2, 3)) + 1e-4).mean()
 
 
 def likely_sources(batch: Noised, data: TrainingSet, rows: Tensor, weights: Tensor) -> Tensor:
@@ -80,7 +80,7 @@ def likely_sources(batch: Noised, data: TrainingSet, rows: Tensor, weights: Tens
     evidence = fit / sigma.square().clamp(min=1e-6)
     prior = (weights * (data.caption[rows, None] == data.caption)).log()
     # Against sharpened evidence, weights as they are would hardly move the shares.
-    return (_SHARPNESS * evidence + _SHARPNESS**0.5 * prior).softmax(1)
+    return torch.softmax(_SHARPNESS * evidence + _SHARPNESS**0.5 * prior, 1)
 
 
 def _estimate(model: Denoising, batch: Noised, conditions: dict[str, Tensor]) -> Tensor:

@@ -50,8 +50,8 @@ def prune(
     `settings` are the command's other flags, such as `method="fairprune"` or `steps=20`. With
     `out`, the exports and the report are written there, and an interrupted run resumes.
     """
-    budget = {"remove": remove, "save_flops": save_flops, "speedup": speedup}
-    return run_pruning(model, data, out=out, **budget, **settings).pipe
+    settings |= {"remove": remove, "save_flops": save_flops, "speedup": speedup}
+    return run_pruning(model, data, out=out, **settings).pipe
 
 
 def run_pruning(
