@@ -1,6 +1,6 @@
 """The bundled detector against its targets, on articles that it has not seen.
 
-    python -m benchmarks.detector DATA [--split validation]
+    python -m benchmarks.detector DATA [--split validation] [--exact]
 
 DATA holds news.jsonl, debatenet.jsonl and swiss.jsonl. While changing the model, look only at the
 validation split: it leaves the Swiss articles out.
@@ -127,8 +127,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", choices=["test", "validation"], default="test")
+    parser.add_argument("--exact", action="store_true", help="in float32")
     arguments = parser.parse_args()
-    data, detector = arguments.data, claims.load()
+    data, detector = arguments.data, claims.load(exact=arguments.exact)
     news, debatenet = (
         coded(data / f"{name}.jsonl", arguments.split) for name in ("news", "debatenet")
     )

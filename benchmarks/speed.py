@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed_runs import Bench, Cost, differences, reworded, timed
+from benchmarks.speed_runs import Bench, Cost, compare_flags, differences, reworded, timed
 from evenhand.report import Report, Table
 
 Row = tuple[str, str, str]
@@ -31,6 +31,7 @@ def stock(bench: Bench) -> Iterator[Row]:
     yield faster("Speed of detect, against the pipeline", usual, pipeline, "at least 10")
     exact = bench.detect("--exact", sample, "--exact")
     yield faster("The same with --exact", exact.cost, pipeline)
+    yield "Sentences flagged with --exact", compare_flags(exact, bench.usual), ""
     own = bench.detect("no exits", sample, "--model", bench.model_without_exits())
     yield faster("The same for a model with no exits", own.cost, pipeline)
 

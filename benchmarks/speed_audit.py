@@ -18,6 +18,7 @@ from training.detector_data import coded
 from training.splits import Split
 
 _RARE, _FREQUENT = "Recall, actors with 1 claim", "Recall, actors with over 3"
+_LABELS = {"actor_any": "Right actor", "polarity": "Right polarity"}
 
 
 class Audit:
@@ -45,10 +46,11 @@ class Audit:
             f"Changed by a name, of {swap.sentences}": swap.changed,
         }
         figures = statement_figures(detector, describe_found(detector, news, scores), 0)
-        for name, groups in figures.items():
-            self.others[name] = groups["all"].rate
+        for name in _LABELS:
+            groups = figures[name]
+            self.others[_LABELS[name]] = groups["all"].rate
             if Band.UNSEEN in groups:
-                self.others[f"{name}, unseen actors"] = groups[Band.UNSEEN].rate
+                self.others[f"{_LABELS[name]}, unseen actors"] = groups[Band.UNSEEN].rate
 
 
 def audit_table(data: Path, split: Split) -> Table:

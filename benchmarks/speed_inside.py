@@ -57,7 +57,12 @@ def head(file: Path) -> None:
 def strip(folder: Path) -> None:
     info, weights = load_model(BUNDLED)
     weights = without_parts(weights, "exits.")
-    changes = {"exits": {}, "blend": Blend(), "weights_fingerprint": weights_fingerprint(weights)}
+    changes = {
+        "exits": {},
+        "shortcuts": {},
+        "blend": Blend(),
+        "weights_fingerprint": weights_fingerprint(weights),
+    }
     save_model(folder, info.model_copy(update=changes), weights)
     claims.load(folder, device="cpu")
 

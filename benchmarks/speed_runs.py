@@ -115,6 +115,15 @@ def reworded(article: Article, copy: int) -> Article:
     return article.model_copy(update={"id": f"{article.id}-{copy}", "text": text})
 
 
+def compare_flags(exact: Run, fast: Run) -> str:
+    ids = {article.id for article in exact.articles}
+    true, found = (
+        {(a.id, claim.start) for a in run.articles if a.id in ids for claim in a.claims or []}
+        for run in (exact, fast)
+    )
+    return f"{len(true)}; the fast path misses {len(true - found)} and adds {len(found - true)}"
+
+
 def differences(first: Run, second: Run) -> str:
     pairs = list(
         zip(*(sorted(r.articles, key=lambda a: a.id) for r in (first, second)), strict=True)

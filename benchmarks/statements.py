@@ -48,7 +48,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", choices=["test", "validation"], default="test")
     arguments = parser.parse_args()
-    data, split, bundled = arguments.data, arguments.split, claims.load()
+    data, split, bundled = arguments.data, arguments.split, claims.load(exact=True)
     codebook = data / "debatenet-codebook-de.csv"
     tables = [table("News", bundled, found_by(bundled, coded(data / "news.jsonl", split)))]
 
@@ -56,6 +56,7 @@ def main() -> None:
     scored = [each for each in passages if split_of(each.group or each.id) == split]
     rest = [each for each in passages if split_of(each.group or each.id) not in (split, "test")]
     trained = claims.train(claims.Corpus(rest.__iter__, len(rest)), codebook=codebook)
+    trained = claims.Detector(trained._info, trained._weights, exact=True)
     found = found_by(trained, coded_articles(scored))
     tables.append(table("DEbateNet, after `claims train --codebook`", trained, found))
     by_words = list(sorted_by_descriptions(found, scored, codebook))

@@ -11,6 +11,7 @@ from evenhand.claims.articles import KINDS, Claim
 from evenhand.claims.audit_report import AuditFigures, GroupRecall, Missed, audit_report
 from evenhand.claims.bands import Band
 from evenhand.claims.corpus import Corpus
+from evenhand.claims.detecting.chunks import chunks
 from evenhand.claims.detector import Detector
 from evenhand.claims.evaluation import Evaluation
 from evenhand.claims.language_check import warn_of_other_languages
@@ -18,7 +19,7 @@ from evenhand.claims.model_info import BUNDLED, ModelInfo, read_info, text_diges
 from evenhand.claims.reference import CodedArticle, all_claims, articles_to_audit
 from evenhand.claims.statements.auditing import describe_found, statement_figures
 from evenhand.claims.swaps import ORGANIZATIONS, PEOPLE, swap_test
-from evenhand.claims.thresholds import Scores, by_article, claim_scores
+from evenhand.claims.thresholds import Scores, claim_scores
 from evenhand.progress import progress
 from evenhand.report import Report
 
@@ -33,9 +34,12 @@ def audit(detector: Detector, corpus: Corpus, *, coder: str | None = None, seed:
 
 
 def score_articles(detector: Detector, articles: Sequence[CodedArticle]) -> Scores:
-    texts = [text for article in articles for text in article.texts()]
-    alone = by_article(articles, _score(detector, texts, "Scoring sentences"))
-    return [detector._info.blend.in_context(each) for each in alone]
+    scores = []
+    with progress("Scoring articles", len(articles)) as advance:
+        for chunk in chunks(articles):
+            scores += detector._score_articles([article.texts() for article in chunk])
+            advance(len(chunk))
+    return scores
 
 
 def audit_articles(detector: Detector, articles: Sequence[CodedArticle], seed: int) -> Report:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -9,9 +10,10 @@ from torch import Tensor
 
 from evenhand.claims.corpus import Corpus, spool
 from evenhand.claims.detecting.marking import mark_claims
-from evenhand.claims.inference.cascade import Cascade
+from evenhand.claims.inference.ascent import Ascent
+from evenhand.claims.inference.cascade import Cascade, Sentence
 from evenhand.claims.inference.choice import load_stages
-from evenhand.claims.inference.stages import Stages
+from evenhand.claims.inference.stages import Array, Stages
 from evenhand.claims.model_info import BUNDLED, ModelInfo
 from evenhand.claims.recipe import Recipe
 from evenhand.claims.statements.describer import Describer
@@ -55,10 +57,9 @@ class Detector:
         if isinstance(sentences, str):
             raise EvenhandError("score() takes a list of sentences, not one string.")
         scores: list[float] = []
-        with thread_pool(self._stages.threads) as pool:
-            for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
-                windows = self._tokenizer.windows(sentences[start : start + _SENTENCES_AT_ONCE])
-                scores += self._cascade().start(windows, pool)().tolist()
+        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            alone = [[each] for each in sentences[start : start + _SENTENCES_AT_ONCE]]
+            scores += [float(score) for (score,) in self._score_articles(alone)]
         return scores
 
     def detect(self, corpus: Corpus) -> Corpus:
@@ -88,10 +89,25 @@ class Detector:
         categories = self._info.categories
         return Describer(self._recipe, categories, self._weights, self._stages, self._embedder)
 
+    @cached_property
     def _cascade(self) -> Cascade:
         # Nothing may leave early with a score that would make it a claim.
         cutoffs = {layer: min(cutoff, self.threshold) for layer, cutoff in self._info.exits.items()}
-        return Cascade(self._stages, cutoffs, self._info.blend)
+        shortcuts = self._info.shortcuts if self._stages.arithmetic == "int8" else {}
+        floors = {layer: share * self.threshold for layer, share in shortcuts.items()}
+        return Cascade(self._info.blend, cutoffs, floors)
+
+    def _windows(self, articles: Sequence[Sequence[str]]) -> list[list[Sentence]]:
+        texts, windows = (text for article in articles for text in article), []
+        while some := list(islice(texts, _SENTENCES_AT_ONCE)):
+            windows += self._tokenizer.windows(some)
+        in_order = iter(windows)
+        return [list(islice(in_order, len(article))) for article in articles]
+
+    def _score_articles(self, articles: Sequence[Sequence[str]]) -> list[Array]:
+        """Each article is given as its sentences."""
+        with thread_pool(self._stages.threads) as pool:
+            return self._cascade.scores(self._windows(articles), Ascent(self._stages), pool)
 
 
 def load(

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -90,7 +89,7 @@ def _by_detector(detector: "Detector") -> Sorter:
             f"The detector {detector._info.coder} has learned no categories. Train it on claims "
             "that have some, or use --codebook."
         )
-    categorise = partial(detector._describer.categorise, states_of=detector._cascade().token_states)
+    categorise = detector._describer.categorise
     return Sorter(
         detector._info.coder,
         lambda claims: categorise([a.text[c.start : c.end] for a, c in claims]),

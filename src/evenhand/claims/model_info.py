@@ -3,8 +3,9 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from evenhand.claims.blending import Blend
 from evenhand.claims.recipe import Recipe
@@ -30,6 +31,8 @@ class ModelInfo(BaseModel):
     recipe: Recipe
     threshold: float = Field(ge=0, le=1)
     exits: dict[int, float] = {}  # after so many layers, a sentence leaves below this score
+    # In int8, it also leaves if its score in context is below this share of the threshold.
+    shortcuts: dict[int, float] = {}
     blend: Blend = Blend()
     encoder_fingerprint: str
     weights_fingerprint: str
@@ -37,6 +40,12 @@ class ModelInfo(BaseModel):
     actor_counts: dict[str, int]
     builds_on: str | None = None  # the bundled detector from which its heads started
     categories: CategoryInfo | None = None
+
+    @model_validator(mode="after")
+    def _shortcuts_have_an_exit(self) -> Self:
+        if not all(0 <= layer <= max(self.exits, default=-1) for layer in self.shortcuts):
+            raise ValueError("'shortcuts' can't go above the last of 'exits'")
+        return self
 
     @property
     def coder(self) -> str:

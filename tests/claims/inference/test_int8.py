@@ -5,15 +5,15 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
 
-from evenhand.claims.blending import Blend
 from evenhand.claims.classifier import Classifier
 from evenhand.claims.encoder import Encoder
 from evenhand.claims.inference import conversion
-from evenhand.claims.inference.cascade import Cascade
+from evenhand.claims.inference.ascent import Ascent
 from evenhand.claims.inference.checking import disagreement
 from evenhand.claims.inference.floats import FloatStages
 from evenhand.claims.inference.integers import IntegerStages
 from evenhand.claims.inference.quantisation import integer_weights
+from evenhand.claims.inference.stages import IDS, TOP
 from evenhand.claims.inference.tagging import integer_forward
 from evenhand.claims.vocabulary import Vocabulary
 from evenhand.threads import thread_pool
@@ -42,11 +42,10 @@ def floats(folder, exits=(), half=False):
     return FloatStages(Classifier(Encoder(str(folder)), exits), Vocabulary.of(str(folder)), half)
 
 
-def run(stages, windows, cutoffs=None):
-    cascade = Cascade(stages, cutoffs or dict.fromkeys(stages.pauses, 0), Blend(exit_share=0.5))
+def run(stages, windows):
+    ascent = Ascent(stages)
     with thread_pool(2) as pool:
-        scores = cascade.start([[window] for window in windows], pool)()
-    return scores, dict(cascade.token_states(windows))
+        return ascent.log_odds(windows, TOP, pool), dict(ascent.token_states(windows))
 
 
 @pytest.fixture(scope="module")
@@ -61,18 +60,17 @@ def pair(tmp_path_factory):
 def test_it_gives_what_transformers_does(kind, tmp_path):
     model, exact = random_model(kind, tmp_path), floats(tmp_path)
     fast = IntegerStages(conversion.convert(exact, "de"))
-    _, states = run(fast, WINDOWS[:7])
-    for window in WINDOWS[:7]:
+    log_odds, states = run(fast, WINDOWS[:7])
+    for window, found in zip(WINDOWS[:7], log_odds, strict=True):
         output = model(torch.tensor([window]), output_hidden_states=True)
         other, claim = exact.classifier.head(output.last_hidden_state[0, 0])
         torch.testing.assert_close(states[window], output.hidden_states[2][0], atol=0.1, rtol=0)
-        (found,) = Cascade(fast, {}, Blend()).log_odds([window])
         assert found == pytest.approx(float(claim - other), abs=0.04)
 
 
 def test_the_exits_agree_with_float32(pair):
     rows = [np.array(window) for window in WINDOWS[3::7]]
-    fast, exact = (stages.advance(rows, 0, 1)[1] for stages in pair)
+    fast, exact = (stages.advance(rows, IDS, 1)[1] for stages in pair)
     assert fast == pytest.approx(exact, abs=0.006)
     assert np.ptp(exact) > 0.05
 
@@ -93,30 +91,9 @@ def test_no_pair_of_products_overflows_16_bits():
     assert ((integers * steps[:, None] - weight).abs() <= steps[:, None] * 0.501).all()
 
 
-@pytest.mark.parametrize("which", [0, 1], ids=["int8", "float32"])
-def test_what_leaves_early_skips_the_rest_and_no_layer_runs_twice(pair, which, monkeypatch):
-    stages, windows, entered = pair[which], list(dict.fromkeys(WINDOWS)), {0: 0, 1: 0, 2: 0}
-    whole, true_states = run(stages, windows)
-    first = np.array([stages.advance([np.array(each)], 0, 1)[1][0] for each in windows])
-    first = 1 / (1 + np.exp(-first))
-    cutoff = np.sort(first)[29:31].mean()
-    for name in ("advance", "finish"):
-
-        def counted(rows, start, *stop, method=getattr(stages, name)):  # noqa: B008
-            entered[start] += len(rows)
-            return method(rows, start, *stop)
-
-        monkeypatch.setattr(stages, name, counted)
-    monkeypatch.setattr(stages, "threads", 1)
-    scores, states = run(stages, windows, {1: cutoff, 2: 0})
-    assert scores == pytest.approx(np.where(first < cutoff, first, whole), abs=1e-5)
-    assert entered == {0: len(windows), 1: len(windows), 2: len(windows) - 30}
-    torch.testing.assert_close(states, true_states)
-
-
 def test_states_that_there_was_no_room_for_are_computed_again(pair, monkeypatch):
     _, kept = run(pair[0], WINDOWS)
-    monkeypatch.setattr("evenhand.claims.inference.cascade._KEPT_VALUES", 5000)
+    monkeypatch.setattr("evenhand.claims.inference.ascent._KEPT_VALUES", 5000)
     torch.testing.assert_close(run(pair[0], WINDOWS)[1], kept, atol=0, rtol=0)
 
 

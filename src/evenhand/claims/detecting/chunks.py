@@ -3,12 +3,15 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from evenhand.claims.articles import Article
+from evenhand.claims.reference import CodedArticle
 from evenhand.claims.store import dumped, loaded
 
 log = logging.getLogger(__name__)
 
+AnyArticle = TypeVar("AnyArticle", Article, CodedArticle)
 Numbered = Iterable[tuple[int, list[Article]]]
 
 # About 750 sentences: enough to batch by length, and little to hold in memory or to lose.
@@ -16,7 +19,7 @@ CHARACTERS_AT_ONCE = 100_000
 _FOR_AN_ARTICLE = 100  # so that empty ones count too
 
 
-def chunks(articles: Iterable[Article]) -> Iterator[list[Article]]:
+def chunks(articles: Iterable[AnyArticle]) -> Iterator[list[AnyArticle]]:
     chunk, size = [], 0
     for article in articles:
         chunk.append(article)

@@ -1,82 +1,54 @@
-"""Sentences on their way up the encoder. Clear non-claims leave early, and no layer runs twice."""
+"""Score articles a stage at a time. After each, the clear non-claims leave."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from evenhand.claims.blending import Blend
-from evenhand.claims.inference.stages import Array, Rows, Stages
+from evenhand.claims.inference.ascent import Ascent
+from evenhand.claims.inference.stages import TOP, Array
 from evenhand.claims.tokens import Window
-from evenhand.threads import thread_pool
 
-_KEPT_VALUES = 40_000_000  # 160 MB. Beyond that, a very long article's states are computed again.
+Sentence = Sequence[Window]
 
 
+@dataclass(frozen=True)
 class Cascade:
-    """It keeps states for the statement heads, so use a new one for each lot of sentences."""
+    blend: Blend
+    # After so many layers, a window leaves below this score of its own, ...
+    cutoffs: Mapping[int, float] = field(default_factory=dict)
+    # ... or if its sentence scores below this in the context of its article.
+    floors: Mapping[int, float] = field(default_factory=dict)
 
-    def __init__(self, stages: Stages, cutoffs: Mapping[int, float], blend: Blend) -> None:
-        """A window that an exit scores below that layer's cutoff stops there."""
-        self._stages, self._cutoffs, self._blend = stages, cutoffs, blend
-        self._kept: dict[Window, tuple[int, Array]] = {}
+    def scores(
+        self, articles: Sequence[Sequence[Sentence]], ascent: Ascent, pool: Executor
+    ) -> list[Array]:
+        """Each article's, in its context. A sentence scores as its best window."""
+        sizes = np.array([len(sentence) for article in articles for sentence in article], int)
+        windows = [window for article in articles for sentence in article for window in sentence]
+        log_odds, stays = np.zeros(len(windows)), np.ones(len(windows), bool)
 
-    def start(self, sentences: Sequence[Sequence[Window]], pool: Executor) -> Callable[[], Array]:
-        """Gives a function that waits for the scores. A sentence scores as its best window."""
-        jobs, room = [], _KEPT_VALUES
-        for batch in self._stages.batches([window for each in sentences for window in each]):
-            room -= sum(map(len, batch)) * self._stages.width
-            jobs.append((batch, pool.submit(self.log_odds, batch, keep=room >= 0)))
+        def in_context() -> list[Array]:
+            alone = _sigmoid(np.maximum.reduceat(log_odds, np.cumsum(sizes) - sizes))
+            ends = np.cumsum([len(article) for article in articles])
+            return [self.blend.in_context(each) for each in np.split(alone, ends[:-1])]
 
-        def scores() -> Array:
-            found: dict[Window, float] = {}
-            for batch, job in jobs:
-                found.update(zip(batch, job.result(), strict=True))
-            return _sigmoid(np.array([max(found[window] for window in each) for each in sentences]))
-
-        return scores
-
-    def log_odds(self, batch: Sequence[Window], keep: bool = False) -> Array:
-        rows: Rows = [np.array(window) for window in batch]
-        log_odds, remaining, reached = np.zeros(len(batch)), np.arange(len(batch)), 0
-        for layer in self._stages.pauses:
-            (rows, guesses), reached = self._stages.advance(rows, reached, layer), layer
-            if keep and layer <= self._stages.middle:
-                for n, row in zip(remaining.tolist(), rows, strict=True):
-                    self._kept[batch[n]] = layer, row.copy()  # a view would hold its whole batch
-            if guesses is not None:
-                stays = _sigmoid(guesses) >= self._cutoffs[layer]
-                log_odds[remaining] = np.where(stays, guesses, guesses + self._blend.exit_offset)
-                rows, remaining = list(compress(rows, stays)), remaining[stays]
-                if not rows:
-                    return log_odds
-        share, top = self._blend.exit_share, self._stages.finish(rows, reached)
-        log_odds[remaining] = share * log_odds[remaining] + (1 - share) * top
-        return log_odds
-
-    def token_states(self, windows: Sequence[Window]) -> Iterator[tuple[Window, Tensor]]:
-        """At the middle layer. A claim's neighbour that left before it goes on from there."""
-        by_layer: dict[int, list[Window]] = {}
-        for window in windows:
-            by_layer.setdefault(self._reached(window)[0], []).append(window)
-        batches = [batch for own in by_layer.values() for batch in self._stages.batches(own)]
-        with thread_pool(self._stages.threads) as pool:
-            for batch, rows in zip(batches, pool.map(self._to_middle, batches), strict=True):
-                yield from zip(batch, map(torch.from_numpy, rows), strict=True)
-
-    def _reached(self, window: Window) -> tuple[int, Array]:
-        return self._kept.get(window) or (0, np.array(window))
-
-    def _to_middle(self, batch: list[Window]) -> Rows:
-        reached, middle = self._reached(batch[0])[0], self._stages.middle
-        rows: Rows = [self._reached(window)[1] for window in batch]
-        for layer in sorted({*self._stages.pauses, middle}):
-            if reached < layer <= middle:
-                (rows, _), reached = self._stages.advance(rows, reached, layer), layer
-        return rows
+        for layer in sorted({*self.cutoffs, *self.floors}):
+            log_odds[stays] = ascent.log_odds(list(compress(windows, stays)), layer, pool)
+            leaves = _sigmoid(log_odds) < self.cutoffs.get(layer, 0)
+            if layer in self.floors:
+                leaves |= np.repeat(np.concatenate(in_context()) < self.floors[layer], sizes)
+            log_odds[stays & leaves] += self.blend.exit_offset
+            stays &= ~leaves
+        share, top = (
+            self.blend.exit_share,
+            ascent.log_odds(list(compress(windows, stays)), TOP, pool),
+        )
+        log_odds[stays] = share * log_odds[stays] + (1 - share) * top
+        return in_context()
 
 
 def _sigmoid(log_odds: Array) -> Array:

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from evenhand.claims.blending import Blend
-from evenhand.claims.inference.cascade import Cascade
-from evenhand.claims.inference.stages import Array, Stages
+from evenhand.claims.inference.ascent import Ascent
+from evenhand.claims.inference.stages import TOP, Array, Stages
 from evenhand.claims.language import Language
 from evenhand.claims.masking import PLACEHOLDER
 from evenhand.claims.tokens import Window
 from evenhand.claims.vocabulary import Vocabulary
+from evenhand.threads import thread_pool
 
 _PROBES = Path(__file__).parents[2] / "bundled"
-# Root mean squares, at about four times what int8 does to German BERT.
+# Root mean squares, well above what int8 does to the bundled detector: 0.03 and 2%.
 MOST_IN_LOG_ODDS = 0.2
 _MOST_IN_STATES = 0.08  # as a share of their size
 
@@ -43,10 +43,8 @@ def disagreement(fast: Stages, exact: Stages, language: Language) -> str | None:
 
 
 def _outputs(stages: Stages, windows: list[Window]) -> tuple[Array, Array]:
-    cascade = Cascade(stages, dict.fromkeys(stages.pauses, 0.0), Blend())
-    log_odds: dict[Window, float] = {}
-    for batch in stages.batches(windows):
-        log_odds.update(zip(batch, cascade.log_odds(batch, keep=True), strict=True))
-    states = dict(cascade.token_states(windows))
-    in_order = np.concatenate([states[each].numpy() for each in windows])
-    return np.array([log_odds[each] for each in windows]), in_order
+    ascent = Ascent(stages)
+    with thread_pool(1) as pool:
+        log_odds = ascent.log_odds(windows, TOP, pool)
+    states = dict(ascent.token_states(windows))
+    return log_odds, np.concatenate([states[each].numpy() for each in windows])

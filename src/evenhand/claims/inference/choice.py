@@ -19,7 +19,7 @@ from evenhand.device import pick_device
 
 log = logging.getLogger(__name__)
 
-_CONVERSION = 1  # raise it when the graphs change
+_CONVERSION = 2  # raise it when the graphs change
 _SLOWER = "This detector will run in float32, which is slower: %s."
 
 
@@ -29,7 +29,8 @@ def load_stages(
     target, language = pick_device(device), info.recipe.language
     if target.type == "cpu" and not exact:
         key = {
-            "model": [info.weights_fingerprint, info.encoder_fingerprint, *info.exits, language],
+            "model": [info.weights_fingerprint, info.encoder_fingerprint, language],
+            "pauses": [list(info.exits), list(info.shortcuts)],
             **describe_conversion(encoder),
         }
         files = cached(key, lambda: _converted(info, weights, encoder))
@@ -68,4 +69,4 @@ def _converted(info: ModelInfo, weights: Mapping[str, Tensor], encoder: str) -> 
 
     exact = FloatStages.load(info, weights, encoder, torch.device("cpu"))
     log.info("Converting the detector for this processor. That is done only once.")
-    return convert(exact, info.recipe.language)
+    return convert(exact, info.recipe.language, info.shortcuts)

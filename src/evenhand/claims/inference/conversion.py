@@ -1,6 +1,7 @@
 """From a classifier in float32 to an int8 graph for each of its stages."""
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict
 from itertools import pairwise
 from typing import cast
@@ -15,11 +16,12 @@ from evenhand.claims.inference.graph import Graph, Value
 from evenhand.claims.inference.integers import IntegerStages
 from evenhand.claims.inference.layers import embed, float_linear, layers_of, transform
 from evenhand.claims.inference.quantisation import Samples, sampling
+from evenhand.claims.inference.stages import IDS
 from evenhand.claims.language import Language
 
 
 @torch.no_grad()
-def convert(exact: FloatStages, language: Language) -> Files:
+def convert(exact: FloatStages, language: Language, shortcuts: Collection[int] = ()) -> Files:
     """The files of `IntegerStages`, or else only "fault", which says why there are none."""
     classifier, encoder = exact.classifier, exact.classifier.encoder
     if len(layers_of(encoder.model)) < 2:
@@ -28,27 +30,28 @@ def convert(exact: FloatStages, language: Language) -> Files:
     with sampling(encoder) as samples:
         for window in probes(exact.vocabulary, language)[0]:  # one by one, to sample no padding
             encoder.model(torch.tensor([window]))
-    pauses = sorted({*exact.pauses, exact.middle})
+    pauses = sorted({*exact.pauses, exact.middle, *shortcuts})
     about = {"width": exact.width, "middle": exact.middle, "pauses": pauses}
     files = {"stages.json": json.dumps(about | {"vocabulary": asdict(exact.vocabulary)}).encode()}
-    for start, stop in pairwise([0, *pauses, encoder.depth]):
+    for start, stop in pairwise([IDS, *pauses, encoder.depth]):
         files[f"from-{start}.onnx"] = _stage(classifier, start, stop, samples)
     fault = disagreement(IntegerStages(files), exact, language)
     return {"fault": fault.encode()} if fault else files
 
 
 def _stage(classifier: Classifier, start: int, stop: int, samples: Samples) -> bytes:
-    model, graph = classifier.encoder.model, Graph(takes_ids=not start)
+    model, graph = classifier.encoder.model, Graph(takes_ids=start == IDS)
     layers, heads = layers_of(model), model.config.num_attention_heads
-    x = graph.input if start else embed(graph, model, graph.input)
-    for layer in layers[start:stop]:
+    x = embed(graph, model, graph.input) if start == IDS else graph.input
+    for layer in layers[max(start, 0) : stop]:
         x = transform(graph, x, layer, heads, samples, first_only=layer is layers[-1])
     if stop == len(layers):
         logits = float_linear(graph, graph("Flatten", x), classifier.head)
         other, claim = (graph("Gather", logits, label, axis=1) for label in (0, 1))
         return graph.serialised([graph("Sub", claim, other)])
-    if str(stop) in classifier.exits:
-        early = cast(EarlyExit, classifier.exits[str(stop)])
+    # A shortcut borrows the next exit's head: a layer changes the states less than it might seem.
+    if above := [layer for layer in map(int, classifier.exits) if layer >= stop]:
+        early = cast(EarlyExit, classifier.exits[str(min(above))])
         return graph.serialised([x, _early_exit(graph, x, early)])
     return graph.serialised([x])
 

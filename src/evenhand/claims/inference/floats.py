@@ -8,7 +8,7 @@ from torch import Tensor
 
 from evenhand.claims.classifier import Classifier
 from evenhand.claims.encoder import load_encoder
-from evenhand.claims.inference.stages import Array, Rows
+from evenhand.claims.inference.stages import IDS, Array, Rows
 from evenhand.claims.model_info import ModelInfo
 from evenhand.claims.padding import pad
 from evenhand.claims.statements.heads import head_layer
@@ -50,7 +50,7 @@ class FloatStages:
         exits, guesses = self.classifier.exits, None
         with torch.autocast(self._device.type, torch.float16, self._half):
             states, mask = self._batch(rows, start)
-            states = self.classifier.encoder.advance(states, mask, start, stop)
+            states = self.classifier.encoder.advance(states, mask, max(start, 0), stop)
             if str(stop) in exits:
                 guesses = _array(exits[str(stop)](states, mask))
         return [own[: len(row)] for own, row in zip(_array(states), rows, strict=True)], guesses
@@ -58,10 +58,10 @@ class FloatStages:
     @torch.inference_mode()
     def finish(self, rows: Rows, start: int) -> Array:
         with torch.autocast(self._device.type, torch.float16, self._half):
-            return _array(self.classifier.log_odds(*self._batch(rows, start), start))
+            return _array(self.classifier.log_odds(*self._batch(rows, start), max(start, 0)))
 
     def _batch(self, rows: Rows, layer: int) -> tuple[Tensor, Tensor]:
-        if not layer:
+        if layer == IDS:
             return self.classifier.encoder.begin([row.tolist() for row in rows])
         return pad([torch.from_numpy(row) for row in rows], self._device)
 

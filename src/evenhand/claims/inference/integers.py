@@ -10,11 +10,11 @@ import numpy as np
 import torch
 
 from evenhand.cache import Files
-from evenhand.claims.inference.stages import Array, Rows
+from evenhand.claims.inference.stages import IDS, Array, Rows
 from evenhand.claims.tokens import Window, batches_by_length
 from evenhand.claims.vocabulary import Vocabulary
 
-_TOKENS_PER_BATCH = 384
+_TOKENS_PER_BATCH = 256  # more would spill out of the processor's cache
 _MOST_THREADS = 8  # one thread can't tag names and name actors for more
 
 
@@ -28,7 +28,7 @@ class IntegerStages:
         self.middle: int = about["middle"]
         self.pauses: list[int] = about["pauses"]
         self.threads = usable_threads()
-        self._from = {start: session(files[f"from-{start}.onnx"]) for start in (0, *self.pauses)}
+        self._from = {start: session(files[f"from-{start}.onnx"]) for start in (IDS, *self.pauses)}
 
     def batches(self, windows: Sequence[Window]) -> Iterator[list[Window]]:
         """Without padding: it would change the last bit of a sum, which rounding to int8 grows."""

@@ -9,7 +9,9 @@ from evenhand.claims.tokens import Window
 from evenhand.claims.vocabulary import Vocabulary
 
 Array = NDArray[Any]
-Rows = Sequence[Array]  # for each window, its token ids at layer 0 and its states above that
+Rows = Sequence[Array]  # for each window, its token ids or its states
+
+IDS, TOP = -1, 1000  # as if they were layers: before the embeddings, and after the last
 
 
 class Stages(Protocol):

@@ -29,7 +29,7 @@ def describe_found(
                 )
                 for each, own in zip(articles[part], scores[part], strict=True)
             ]
-            statements += detector._describer.describe(flagged, detector._cascade().token_states)
+            statements += detector._describer.describe(flagged)
             advance(len(flagged))
     return list(found_claims(articles, statements))
 

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from evenhand.claims.actors.cast import Actor, Cast, Mention
 from evenhand.claims.articles import Polarity
+from evenhand.claims.inference.ascent import Ascent
 from evenhand.claims.inference.stages import Stages
 from evenhand.claims.model_info import CategoryInfo
 from evenhand.claims.recipe import Recipe
@@ -15,7 +16,7 @@ from evenhand.claims.sentences import Span
 from evenhand.claims.statements.heads import Heads
 from evenhand.claims.statements.passages import Neighbour, Passage, neighbourhood, own_sentences
 from evenhand.claims.statements.polarity import Stance
-from evenhand.claims.statements.words import StatesOf, WordReader, Words
+from evenhand.claims.statements.words import WordReader, Words
 from evenhand.claims.storage import CATEGORIES, HEADS, part_of
 from evenhand.threads import one_thread
 
@@ -62,7 +63,7 @@ class Describer:
     ) -> None:
         self.heads = Heads(stages.width, part_of(weights, HEADS))
         self._reader = WordReader(recipe, stages.vocabulary, stages.width)
-        self._categoriser = None
+        self._stages, self._categoriser = stages, None
         if categories:  # only then are scikit-learn and transformers worth their time to import
             from evenhand.claims.statements.categoriser import Categoriser
             from evenhand.claims.statements.embeddings import Embedder
@@ -74,12 +75,14 @@ class Describer:
                 Embedder(embedder or categories.embedder, stages.device),
             )
 
-    def describe(self, articles: Sequence[Flagged], states_of: StatesOf) -> list[list[Statement]]:
+    def describe(
+        self, articles: Sequence[Flagged], ascent: Ascent | None = None
+    ) -> list[list[Statement]]:
         """For each article, a statement for each actor of each claim."""
         places = [[self._place(each, claim) for claim in each.claims] for each in articles]
         needed = self.heads.actors or self.heads.polarity or self._categoriser
         texts = [each.text for own in places for place in own for each in place] if needed else []
-        words = self._reader.read(texts, states_of)
+        words = self._read(texts, ascent)
         claims = [each.sentence(claim) for each in articles for claim in each.claims]
         categories = dict(zip(claims, self._categories(claims, words), strict=True))
         with one_thread():
@@ -91,8 +94,12 @@ class Describer:
                 for article, own in zip(articles, places, strict=True)
             ]
 
-    def categorise(self, texts: Sequence[str], states_of: StatesOf) -> list[list[str]]:
-        return self._categories(texts, self._reader.read(texts, states_of))
+    def categorise(self, texts: Sequence[str]) -> list[list[str]]:
+        return self._categories(texts, self._read(texts, None))
+
+    def _read(self, texts: Sequence[str], ascent: Ascent | None) -> dict[str, Words]:
+        """The `ascent` that scored them has their states already."""
+        return self._reader.read(texts, (ascent or Ascent(self._stages)).token_states)
 
     def _categories(self, texts: Sequence[str], words: Mapping[str, Words]) -> list[list[str]]:
         return self._categoriser.assign(texts, words) if self._categoriser else [[] for _ in texts]
