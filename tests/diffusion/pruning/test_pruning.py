@@ -46,6 +46,7 @@ def test_each_family_is_pruned_and_repaired_and_its_plan_applies_again(
     kept = models.denoiser(pruned).state_dict()
     assert any(not torch.equal(kept[key], weights[key]) for key in kept if ".to_q.weight" in key)
     again = diffusion.prune(pipe, plan=tmp_path / "out" / "model" / "plan.json", profile=profile)
+    assert models.plan_of(pruned).guard and not models.plan_of(again).guard
     for same in again, diffusion.load(tmp_path / "out" / "model", device="cpu"):
         np.testing.assert_allclose(picture(same), picture(pruned), atol=1e-5)
 

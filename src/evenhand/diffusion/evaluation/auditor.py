@@ -44,7 +44,7 @@ class Auditor:
         self, profile: Profile, device: str | torch.device | None = None, work: Path | None = None
     ) -> None:
         self.profile, self.device, self._work = profile, own_device(device), work
-        labeller = load_labeller(profile, self.device)
+        self.labeller = labeller = load_labeller(profile, self.device)
         try:
             clip, no_clip = Clip(profile.clip, self.device), None
         except EvenhandError as error:

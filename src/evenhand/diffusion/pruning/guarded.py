@@ -33,6 +33,7 @@ class Candidate:
 
 def prune_guarded(job: Job) -> Outcome:
     auditor = Auditor(job.profile, job.device, job.work / "audits")
+    job.labeller = auditor.labeller  # one copy on the device is enough
     gates = job.fit()
     best = _best_candidate(job, auditor, gates)
     # The best of several looks better than it is, so the verdict comes from fresh seeds.

@@ -76,7 +76,7 @@ class Job:
         return budget
 
     @cached_property
-    def data(self) -> TrainingSet:
+    def examples(self) -> list[Example]:
         seed, per_cell = self.recipe.seed, self.recipe.images_per_cell
         # A user's LoRA is audited with the model, but its style must not be trained into it.
         sampler = self.profile.sampler.model_copy(update={"lora": None})
@@ -93,15 +93,21 @@ class Job:
                     "with. Label the images, or leave --data out."
                 )
             examples += draw_other_subjects(self.base, profile, seed, self.work / "others")
-        files = [(e, e.path.stat().st_size, e.path.stat().st_mtime_ns) for e in examples]
-        self._data_file = self.place("encoded", files, profile.named_prompt)
+        return examples
+
+    @cached_property
+    def _cache(self) -> Path:
+        files = [(e, e.path.stat().st_size, e.path.stat().st_mtime_ns) for e in self.examples]
+        return self.place("encoded", files, self.profile.named_prompt)
+
+    @cached_property
+    def data(self) -> TrainingSet:
         with enough_memory("Lower --batch-size, and run the command again: finished work is kept."):
-            return build_training_set(self.original, examples, profile, self._data_file)
+            return build_training_set(self.original, self.examples, self.profile, self._cache)
 
     def checkpoint(self, name: str, *depends_on: object) -> Path:
         """For something that is learned from the data."""
-        weights = self.data.weights.tolist()
-        return self.place(name, self._data_file.name, weights, *depends_on)
+        return self.place(name, self._cache.name, self.data.weights.tolist(), *depends_on)
 
     def fit(self) -> Gates:
         recipe, budget = self.recipe, self.budget
