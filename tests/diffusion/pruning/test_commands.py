@@ -76,7 +76,7 @@ def test_too_few_images_leave_the_guard_inconclusive(run, small, data, tmp_path)
 
 def test_a_ruined_model_gets_a_second_candidate_and_is_marked_as_failed(run, tmp_path):
     (tmp_path / "prompts.txt").write_text("a cook\n")
-    few = "--prompts", tmp_path / "prompts.txt", "--images-per-prompt", 6, "--steps", 4, "--images-per-cell", 1
+    few = "--prompts", tmp_path / "prompts.txt", "--images-per-prompt", 6, "--images-per-cell", 1
     arguments = "--save-flops", "38%", "--out", tmp_path / "out", "--repair-rate", 0.3
     status, _, errors = run("diffusion", "prune", "miniature", *few, *arguments, *BRIEF)
     assert (status, "Candidate 2. Guard: failed" in errors) == (3, True)
