@@ -28,7 +28,9 @@ class Page:
             self.port,
         ]
         command = [sys.executable, "-m", "evenhand", *map(str, command)]
+        inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup it is ignored
         self.server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        signal.signal(signal.SIGHUP, inherited)
         self.address = self.server.stdout.readline().split()[-1]
         self.port = self.address.rstrip("/").rpartition(":")[2]
 
@@ -175,7 +177,7 @@ def test_from_files_to_results_without_the_command_line(page, tmp_path, toy_mode
         page.wait_for("#project:not([hidden])")
     assert list(tmp_path.glob("evenhand-*/results/*"))
     page.server.send_signal(signal.SIGHUP)  # its window is closed
-    assert (page.server.wait(), list(tmp_path.glob("evenhand-*"))) == (0, [])
+    assert (page.server.wait(60), list(tmp_path.glob("evenhand-*"))) == (0, [])
 
 
 def code_one_claim(actor):

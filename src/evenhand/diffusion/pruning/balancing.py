@@ -1,12 +1,13 @@
 """A balanced image set without manual curation: name the attributes, and keep what is confirmed."""
 
-import csv
 import logging
+import shutil
 from collections import Counter
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+from evenhand import tables
 from evenhand.diffusion import processes
 from evenhand.diffusion.datasets import Example
 from evenhand.diffusion.faces import Labeller
@@ -85,10 +86,10 @@ def _report_gaps(slots: list[_Slot], filled: list[_Slot], profile: Profile) -> N
         log.warning("Images that the classifier didn't confirm in %d tries: %s.", TRIES, cells)
 
 
-def write_metadata(examples: list[Example], profile: Profile, folder: Path) -> None:
+def write_set(examples: list[Example], profile: Profile, folder: Path) -> None:
     """In the convention of Hugging Face's image folders."""
-    with (folder / "metadata.csv").open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["file_name", "text", "named_text", *profile.attributes])
-        for each in examples:
-            writer.writerow([each.path.name, each.caption, each.named_caption, *(each.cell or ())])
+    rows = [(e.path.name, e.caption, e.named_caption, *(e.cell or ())) for e in examples]
+    header = "file_name", "text", "named_text", *profile.attributes
+    tables.write([header, *rows], folder / "metadata.csv")
+    for each in examples:
+        shutil.copyfile(each.path, folder / each.path.name)

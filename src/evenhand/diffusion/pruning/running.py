@@ -17,7 +17,7 @@ from evenhand.diffusion.faces import load_labeller
 from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.profile import Profile
 from evenhand.diffusion.pruning.applying import apply_plan, read_plan_and_repair
-from evenhand.diffusion.pruning.balancing import draw_balanced, write_metadata
+from evenhand.diffusion.pruning.balancing import draw_balanced, write_set
 from evenhand.diffusion.pruning.budgets import Amount, read_wish
 from evenhand.diffusion.pruning.guarded import prune_guarded
 from evenhand.diffusion.pruning.inputs import (
@@ -132,7 +132,5 @@ def balance(
         processes.wait()
         if processes.is_main():
             with replacing_folder(out) as staged:
-                write_metadata(examples, profile, staged)
-                for each in examples:
-                    each.path.rename(staged / each.path.name)
+                write_set(examples, profile, staged)
     return {" ".join(cell): sum(e.cell == cell for e in examples) for cell in profile.cells}
