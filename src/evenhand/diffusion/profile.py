@@ -30,6 +30,12 @@ class Sampler(_Settings):
     dtype: Literal["float32", "float16", "bfloat16"] | None = None
     batch_size: PositiveInt = 4
 
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """Height and width. One of them alone means a square."""
+        side = self.height or self.width
+        return (side, self.width or side) if side else None
+
 
 class Tolerances(_Settings):
     """How much worse than its base a model may be, and still pass the guard."""

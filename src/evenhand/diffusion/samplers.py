@@ -42,11 +42,12 @@ def configured(pipe: Any, sampler: Sampler) -> Iterator[Any]:
 
 def call_arguments(pipe: Any, sampler: Sampler, batch: int) -> dict[str, Any]:
     negative = sampler.negative_prompt
+    height, width = sampler.size or (None, None)
     arguments = {
         "num_inference_steps": sampler.steps,
         "guidance_scale": sampler.guidance,
-        "width": sampler.width or sampler.height,
-        "height": sampler.height or sampler.width,
+        "width": width,
+        "height": height,
         "negative_prompt": [negative] * batch if negative else None,
     }
     return {key: value for key, value in arguments.items() if value is not None}
@@ -65,6 +66,11 @@ def as_used(pipe: Any, sampler: Sampler) -> Sampler:
             "dtype": str(denoiser(pipe).dtype).removeprefix("torch."),
         }
     )
+
+
+def step_batch(pipe: Any, sampler: Sampler) -> int:
+    """The rows that the denoiser takes for one image: guidance adds an unconditional one."""
+    return 2 if is_guided(pipe, as_used(pipe, sampler).guidance) else 1
 
 
 def is_guided(pipe: Any, guidance: float | None) -> bool:

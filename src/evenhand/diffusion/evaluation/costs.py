@@ -9,7 +9,7 @@ from evenhand.device import enough_memory
 from evenhand.diffusion.evaluation.sampling import on_device
 from evenhand.diffusion.models import Pipeline, count_flops, denoiser, step_seconds
 from evenhand.diffusion.profile import Sampler
-from evenhand.diffusion.samplers import as_used, is_guided
+from evenhand.diffusion.samplers import step_batch
 from evenhand.report import Cell, Percent, Table
 
 
@@ -29,11 +29,10 @@ def measure_costs(
     if not pipes:
         return {}
     first = next(iter(pipes.values()))
-    height, width = sampler.height or sampler.width, sampler.width or sampler.height
     scale = first.vae_scale_factor
-    size = (height // scale, width // scale) if height and width else None
+    size = (sampler.size[0] // scale, sampler.size[1] // scale) if sampler.size else None
     networks = [denoiser(pipe) for pipe in pipes.values()]
-    batch = 2 if is_guided(first, as_used(first, sampler).guidance) else 1
+    batch = step_batch(first, sampler)
     with enough_memory("Free some, and run the command again: finished work is kept."):
         if all(network.device.type == device.type for network in networks):
             seconds = step_seconds(networks, size, batch)

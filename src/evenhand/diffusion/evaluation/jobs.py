@@ -12,6 +12,7 @@ from evenhand.device import enough_memory
 from evenhand.diffusion.models import Pipeline, denoiser, load, locate
 from evenhand.diffusion.models.families import family_of, weighted_parts
 from evenhand.diffusion.models.folders import read_index
+from evenhand.diffusion.models.loading import default_dtype
 from evenhand.diffusion.profile import Profile
 from evenhand.diffusion.samplers import configured
 
@@ -24,7 +25,7 @@ def load_aside(source: Source, profile: Profile, device: torch.device) -> Pipeli
     is_name = isinstance(source, str | PathLike)
     if dtype is None and (is_name or denoiser(source).device.type != device.type):
         family = read_index(locate(source))[0] if is_name else family_of(source)
-        dtype = torch.float32 if device.type == "cpu" else family.half
+        dtype = default_dtype(family, device)
     with enough_memory("The model doesn't fit. Try --dtype float16, or a larger machine."):
         pipe = load(source, device="cpu" if is_name else None, dtype=dtype)
     with configured(pipe, profile.sampler):  # refuses a scheduler or LoRA before any work is done

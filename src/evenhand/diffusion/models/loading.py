@@ -52,13 +52,13 @@ def load(
             (read_index(path)[0], read_folder) if path.is_dir() else (SD, read_single_file)
         )
         with quietly():
-            pipe = read(path, precision or _default_dtype(family, place))
+            pipe = read(path, precision or default_dtype(family, place))
         pipe.register_to_config(_name_or_path=str(path))
     else:
         here = denoiser(model).device
         place = here if device is None else pick_device(str(device))
         own = denoiser(model).dtype if place.type == here.type else None
-        pipe = _copy(model, precision or own or _default_dtype(family_of(model), place))
+        pipe = _copy(model, precision or own or default_dtype(family_of(model), place))
     network = denoiser(pipe)
     remove_zeroed_blocks(network)
     network.clip_length = pipe.tokenizer.model_max_length
@@ -70,7 +70,7 @@ def load(
     return pipe
 
 
-def _default_dtype(family: Family, device: torch.device) -> torch.dtype:
+def default_dtype(family: Family, device: torch.device) -> torch.dtype:
     return torch.float32 if device.type == "cpu" else family.half
 
 

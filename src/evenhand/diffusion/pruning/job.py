@@ -23,7 +23,7 @@ from evenhand.diffusion.pruning.collecting import draw_other_subjects, sort_into
 from evenhand.diffusion.pruning.gates import THRESHOLD, Gates, fit_gates
 from evenhand.diffusion.pruning.recipe import Recipe
 from evenhand.diffusion.pruning.training_set import TrainingSet, build_training_set
-from evenhand.diffusion.samplers import as_used, is_guided
+from evenhand.diffusion.samplers import step_batch
 from evenhand.errors import EvenhandError
 from evenhand.runs import replacing_file
 
@@ -44,9 +44,7 @@ class Job:
 
     @cached_property
     def original(self) -> Denoising:
-        height, width = self.profile.sampler.height, self.profile.sampler.width
-        side = height or width
-        return Denoising(self.base, (side, width or side) if side else None)
+        return Denoising(self.base, self.profile.sampler.size)
 
     @property
     def device(self) -> torch.device:
@@ -67,9 +65,8 @@ class Job:
         file = self.place("budget", self.wish, self.device.type)
         if processes.from_main(file.exists()):
             return Budget(**json.loads(file.read_text(encoding="utf-8")))
-        guided = is_guided(self.base, as_used(self.base, self.profile.sampler).guidance)
         network, size = models.denoiser(self.base), self.original.latent_size
-        budget = price(self.wish, network, size, batch=2 if guided else 1)
+        budget = price(self.wish, network, size, step_batch(self.base, self.profile.sampler))
         if processes.is_main():
             with replacing_file(file) as staged:
                 staged.write_text(json.dumps(asdict(budget)), encoding="utf-8")
