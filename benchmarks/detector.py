@@ -15,13 +15,13 @@ import numpy as np
 
 from evenhand import claims
 from evenhand.audit import ClusterBootstrap, Estimate, Resampled, gap, rate
-from evenhand.claims.auditing import score_articles
-from evenhand.claims.bands import Band, count_actors
-from evenhand.claims.evaluation import Evaluation
-from evenhand.claims.reference import CodedArticle, all_claims, coded_articles
-from evenhand.claims.sentences import split_sentences
-from evenhand.claims.swaps import ORGANIZATIONS, PEOPLE, swap_test
-from evenhand.claims.thresholds import Scores
+from evenhand.claims.corpora.reference import CodedArticle, all_claims, coded_articles
+from evenhand.claims.evaluation.auditing import score_articles
+from evenhand.claims.evaluation.bands import Band, count_actors
+from evenhand.claims.evaluation.rates import Evaluation
+from evenhand.claims.evaluation.swaps import ORGANIZATIONS, PEOPLE, swap_test
+from evenhand.claims.text.sentences import split_sentences
+from evenhand.claims.training.thresholds import Scores
 from evenhand.report import Report, Table
 from training.detector_data import coded
 

@@ -11,16 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
-from evenhand.cli.diffusion_classifier import BACKBONE
-from evenhand.diffusion.encoders import ImageEncoder
+from evenhand.cli.diffusion.classifier import SIGLIP
 from evenhand.diffusion.faces.card import share
 from evenhand.diffusion.faces.detectors import Detector, load_detector
 from evenhand.diffusion.faces.fitting import cross_validated, fit
 from evenhand.diffusion.faces.photos import Photos, embed_photos, find_labelled_face
 from evenhand.diffusion.faces.training import task_of
-from evenhand.diffusion.images import read_image
-from evenhand.diffusion.labels import FOUR_RACES, GENDERS, SEVEN_RACES
-from evenhand.diffusion.listings import read_entries, readable
+from evenhand.diffusion.images.files import read_image
+from evenhand.diffusion.images.labels import FOUR_RACES, GENDERS, SEVEN_RACES
+from evenhand.diffusion.images.listings import read_entries, readable
+from evenhand.diffusion.vision.encoders import ImageEncoder
 from evenhand.report import Report, Table
 
 ATTRIBUTES = {"gender": GENDERS, "race": FOUR_RACES}
@@ -101,7 +101,7 @@ def main() -> None:
     yunet, haar = load_detector(arguments.yunet), load_detector("haar")
     loose, tight = arguments.data / "pad125", arguments.data / "pad025"
     rates, found_by_haar = detection(loose, [yunet, haar])
-    backbone = ImageEncoder(BACKBONE)
+    backbone = ImageEncoder(SIGLIP)
     entries = read_entries(loose, ATTRIBUTES) + read_entries(tight, ATTRIBUTES)
     photos = embed_photos(readable(entries, []), yunet, backbone, arguments.work / "yunet")
     some = [entry for entry in entries if entry.path in found_by_haar[::HAAR_STEP]]

@@ -18,8 +18,8 @@ from PIL import Image
 
 from benchmarks.real_configs import real_pipeline
 from evenhand.diffusion import models
-from evenhand.diffusion.datasets import Example
-from evenhand.diffusion.profile import Profile, Sampler
+from evenhand.diffusion.images.datasets import Example
+from evenhand.diffusion.profiles.profile import Profile, Sampler
 from evenhand.diffusion.pruning.applying import apply_plan, without
 from evenhand.diffusion.pruning.budgets import read_wish
 from evenhand.diffusion.pruning.job import Job

@@ -14,8 +14,7 @@ import numpy as np
 
 from benchmarks.twemoji import Figures, judge, show
 from evenhand.diffusion import models
-from evenhand.diffusion.evaluation import Auditor
-from evenhand.diffusion.profiles import find_profile
+from evenhand.diffusion.profiles.finding import find_profile
 from evenhand.diffusion.pruning.applying import without
 from evenhand.diffusion.pruning.budgets import Wish
 from evenhand.diffusion.pruning.guarded import prune_guarded, repaired
@@ -62,7 +61,7 @@ def cut(job: Job, removed: list[str]) -> models.Pipeline:
 
 
 def mended(job: Job, removed: list[str]) -> models.Pipeline:
-    return repaired(job, Auditor(job.profile, job.device, job.work / "audits"), removed).pipe
+    return repaired(job, removed).pipe
 
 
 METHODS: dict[str, Callable[[Job], models.Pipeline]] = {

@@ -25,8 +25,8 @@ from typing import Any
 import numpy as np
 
 from evenhand import claims
-from evenhand.claims.articles import Article
-from evenhand.claims.corpus import Corpus
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import Corpus
 from evenhand.claims.review.importing import add_articles
 from evenhand.claims.review.project import Project
 from evenhand.claims.review.sampling import draw_sample

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from evenhand import claims
-from evenhand.claims.blending import Blend
+from evenhand.claims.corpora.writing import Destination
 from evenhand.claims.detecting.chunks import Numbered, packed, tally_of
 from evenhand.claims.detecting.job import Job, Result, Results
 from evenhand.claims.detecting.running import run
-from evenhand.claims.model_info import BUNDLED
-from evenhand.claims.recipe import DEFAULT_ENCODERS
-from evenhand.claims.storage import load_model, save_model, weights_fingerprint, without_parts
-from evenhand.claims.writing import Destination
+from evenhand.claims.model.blending import Blend
+from evenhand.claims.model.info import BUNDLED
+from evenhand.claims.model.recipe import DEFAULT_ENCODERS
+from evenhand.claims.model.storage import load_model, save_model, weights_fingerprint, without_parts
 
 
 def sentences_of(file: Path) -> list[str]:

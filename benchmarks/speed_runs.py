@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evenhand import claims
-from evenhand.claims.articles import Article
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.formats import jsonl
 
 

@@ -12,12 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from evenhand import claims
-from evenhand.claims.articles import Article
-from evenhand.claims.audit_report import statement_table
-from evenhand.claims.auditing import score_articles
 from evenhand.claims.codebooks import read_codebook
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.reference import CodedArticle, coded_articles
+from evenhand.claims.evaluation.audit_report import statement_table
+from evenhand.claims.evaluation.auditing import score_articles
 from evenhand.claims.labelling import by_descriptions
-from evenhand.claims.reference import CodedArticle, coded_articles
 from evenhand.claims.statements.auditing import describe_found, statement_figures
 from evenhand.claims.statements.evaluation import Found
 from evenhand.report import Report, Table

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from PIL.Image import Image
 
-from evenhand.diffusion.generation import Request, draw, seed_for
-from evenhand.diffusion.images import to_pixels
+from evenhand.diffusion.generation.drawing import Request, draw, seed_for
+from evenhand.diffusion.images.files import to_pixels
 from evenhand.diffusion.models import Pipeline
-from evenhand.diffusion.profile import Sampler
+from evenhand.diffusion.profiles.profile import Sampler
 from training.miniature import emoji
 
 EMOJI = Path(__file__).parents[2] / "shared" / "data" / "emoji"

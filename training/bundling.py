@@ -7,8 +7,8 @@ from pathlib import Path
 
 from torch import Tensor
 
-from evenhand.claims.model_info import ModelInfo
-from evenhand.claims.storage import save_model
+from evenhand.claims.model.info import ModelInfo
+from evenhand.claims.model.storage import save_model
 
 
 def parse_arguments(description: str) -> tuple[Path, Path, Path]:

@@ -12,10 +12,10 @@ import torch
 from scipy.special import expit, logit
 
 from evenhand import claims
-from evenhand.claims.blending import Blend
-from evenhand.claims.reference import CodedArticle
-from evenhand.claims.thresholds import best_threshold, by_article
-from evenhand.claims.tokens import batches_by_length
+from evenhand.claims.corpora.reference import CodedArticle
+from evenhand.claims.model.blending import Blend
+from evenhand.claims.text.tokens import batches_by_length
+from evenhand.claims.training.thresholds import best_threshold, by_article
 from training.bundling import parse_arguments, save_without_card
 from training.detector_data import coded, extra_articles
 

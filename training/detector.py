@@ -12,15 +12,15 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from evenhand.claims.bands import count_actors
-from evenhand.claims.classifier import EarlyExit
-from evenhand.claims.fitting import fit
-from evenhand.claims.frozen import FrozenStates
-from evenhand.claims.objectives import Example
-from evenhand.claims.recipe import Recipe
-from evenhand.claims.reference import all_claims
-from evenhand.claims.trainer import Trainer
-from evenhand.claims.training import package
+from evenhand.claims.corpora.reference import all_claims
+from evenhand.claims.evaluation.bands import count_actors
+from evenhand.claims.model.classifier import EarlyExit
+from evenhand.claims.model.recipe import Recipe
+from evenhand.claims.training.fitting import fit
+from evenhand.claims.training.frozen import FrozenStates
+from evenhand.claims.training.objectives import Example
+from evenhand.claims.training.running import package
+from evenhand.claims.training.trainer import Trainer
 from training.bundling import parse_arguments, save_without_card
 from training.detector_data import (
     articles_without_actors,

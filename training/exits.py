@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from evenhand.claims.classifier import EarlyExit
-from evenhand.claims.fitting import plan_batches
-from evenhand.claims.frozen import FrozenStates
-from evenhand.claims.objectives import Example
-from evenhand.claims.recipe import Recipe
-from evenhand.claims.tokens import Window, score_sentences
+from evenhand.claims.model.classifier import EarlyExit
+from evenhand.claims.model.recipe import Recipe
+from evenhand.claims.text.tokens import Window, score_sentences
+from evenhand.claims.training.fitting import plan_batches
+from evenhand.claims.training.frozen import FrozenStates
+from evenhand.claims.training.objectives import Example
 
 
 def fit_exit(

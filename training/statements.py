@@ -7,11 +7,11 @@ It reads the detector in OUT and replaces its heads. Only the training split is 
 
 from dataclasses import replace
 
-from evenhand.claims.encoder import Encoder
-from evenhand.claims.model_info import text_digest
+from evenhand.claims.model.encoder import Encoder
+from evenhand.claims.model.info import text_digest
+from evenhand.claims.model.storage import HEADS, load_model, without_parts
 from evenhand.claims.statements.syllabus import syllabus_of
 from evenhand.claims.statements.teaching import teach_statements
-from evenhand.claims.storage import HEADS, load_model, without_parts
 from training.bundling import parse_arguments, save_without_card
 from training.detector_data import coded, extra_articles
 

@@ -4,10 +4,10 @@ from collections import Counter
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from evenhand.claims.language import LEXICONS, words
-from evenhand.claims.normalisation import normalise
-from evenhand.claims.reading import read
-from evenhand.claims.taggers.bundled import LABELS, WORD, BundledTagger
+from evenhand.claims.importing.reading import read
+from evenhand.claims.text.language import LEXICONS, words
+from evenhand.claims.text.normalisation import normalise
+from evenhand.claims.text.taggers.bundled import LABELS, WORD, BundledTagger
 from training.splits import split_of
 
 OUTSIDE, PERSON = LABELS.index("O"), LABELS.index("PER")

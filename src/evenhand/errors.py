@@ -25,3 +25,13 @@ def describe_invalid(error: "ValidationError") -> str:
         return f"'{key}' is not a known setting"
     cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     return f"'{key}' is {fault['input']!r:.40}, but {cause}" if key else cause
+
+
+def first_line(error: BaseException) -> str:
+    """Of another library's error, to quote in one of ours."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
+def needs_extra(extra: str) -> str:
+    """The end of a sentence that begins with what the user asked for."""
+    return f"needs the extra '{extra}'. Install Evenhand again, as evenhand[{extra}]"

@@ -15,7 +15,7 @@ from huggingface_hub.utils.tqdm import enable_progress_bars
 from safetensors import SafetensorError
 from transformers.utils import logging as transformers_logging
 
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, first_line
 
 
 def load_pretrained(
@@ -36,7 +36,7 @@ def load_pretrained(
             _check_hub(name)
         return kind.from_pretrained(name, **options)
     except (OSError, ValueError, SafetensorError) as error:
-        cause = str(error).strip().splitlines()[0]
+        cause = first_line(error)
         if Path(name).is_dir():
             raise EvenhandError(f"{name}: this folder holds no usable model ({cause})") from error
         raise EvenhandError(

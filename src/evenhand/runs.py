@@ -74,6 +74,19 @@ def replacing_folder(path: Path) -> Iterator[Path]:
                 file.replace(path / file.name)
 
 
+def move_into(folder: Path, out: Path) -> None:
+    """Files of the same names are replaced, and any others left alone."""
+    if not out.exists():
+        out.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(folder, out)
+        return
+    for path in sorted(folder.iterdir(), key=Path.is_file):  # the listing last
+        if path.is_dir():
+            move_into(path, out / path.name)
+        else:
+            shutil.move(path, out / path.name)
+
+
 @contextmanager
 def resumable(out: Path | None, manifest: Mapping[str, object], force: bool) -> Iterator[Path]:
     """The `work_folder` for an output folder, or a temporary one if there is no output."""

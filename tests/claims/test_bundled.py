@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from evenhand import claims
-from evenhand.claims.auditing import score_articles
-from evenhand.claims.blending import Blend
-from evenhand.claims.evaluation import Evaluation
+from evenhand.claims.evaluation.auditing import score_articles
+from evenhand.claims.evaluation.rates import Evaluation
+from evenhand.claims.model.blending import Blend
 from tests.toy import write_jsonl
 from training.detector_data import coded
 

@@ -1,12 +1,12 @@
 import pytest
 
 from evenhand import claims
-from evenhand.claims.articles import Article
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.detecting import chunks, marking
-from evenhand.claims.masking import Masker
 from evenhand.claims.methods import Method
-from evenhand.claims.tokens import Tokenizer
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.text.masker import Masker
+from evenhand.claims.text.tokens import Tokenizer
+from evenhand.claims.text.vocabulary import Vocabulary
 from tests.toy import TINY_ENCODER, toy_article, write_jsonl
 
 

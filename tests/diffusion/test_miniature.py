@@ -25,7 +25,12 @@ def test_in_stock_diffusers_it_draws_what_is_asked_with_the_planted_skew():
 
 
 def test_a_short_repair_reduces_its_skew_and_keeps_what_prompts_name():
-    settings = {"gate_steps": 15, "gate_rate": 0.2, "repair_steps": 70, "train_batch_size": 16}
+    settings = {
+        "gate_steps": 15,
+        "gate_learning_rate": 0.2,
+        "repair_steps": 70,
+        "train_batch_size": 16,
+    }
     pruned = diffusion.prune(
         "miniature", remove=2, prompts=["a pilot"], images_per_cell=1, device="cpu", **settings
     )

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from evenhand.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from evenhand.claims.auditing import audit
-    from evenhand.claims.comparison import compare
-    from evenhand.claims.corpus import Corpus
+    from evenhand.claims.corpora.corpus import Corpus
     from evenhand.claims.counts.counting import count
     from evenhand.claims.detector import Detector, load
+    from evenhand.claims.evaluation.auditing import audit
+    from evenhand.claims.evaluation.comparison import compare
+    from evenhand.claims.importing.reading import read
     from evenhand.claims.labelling import label
     from evenhand.claims.networks.building import network
-    from evenhand.claims.reading import read
-    from evenhand.claims.training import train
+    from evenhand.claims.training.running import train
 
 __all__ = [
     "Corpus",
@@ -29,15 +29,15 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Corpus": "corpus",
+    "Corpus": "corpora.corpus",
     "Detector": "detector",
-    "audit": "auditing",
-    "compare": "comparison",
+    "audit": "evaluation.auditing",
+    "compare": "evaluation.comparison",
     "count": "counts.counting",
     "label": "labelling",
     "load": "detector",
     "network": "networks.building",
-    "read": "reading",
-    "train": "training",
+    "read": "importing.reading",
+    "train": "training.running",
 }
 __getattr__, __dir__ = lazy_exports(__name__, _MODULES)

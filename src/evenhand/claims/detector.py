@@ -8,18 +8,18 @@ from pathlib import Path
 
 from torch import Tensor
 
-from evenhand.claims.corpus import Corpus, spool
+from evenhand.claims.corpora.corpus import Corpus, spool
 from evenhand.claims.detecting.marking import mark_claims
 from evenhand.claims.inference.ascent import Ascent
 from evenhand.claims.inference.cascade import Cascade, Sentence
 from evenhand.claims.inference.choice import load_stages
 from evenhand.claims.inference.stages import Array, Stages
-from evenhand.claims.model_info import BUNDLED, ModelInfo
-from evenhand.claims.recipe import Recipe
+from evenhand.claims.model.info import BUNDLED, ModelInfo
+from evenhand.claims.model.recipe import Recipe
+from evenhand.claims.model.storage import load_model, save_model
 from evenhand.claims.statements.describer import Describer
-from evenhand.claims.storage import load_model, save_model
-from evenhand.claims.taggers import in_int8
-from evenhand.claims.tokens import Tokenizer
+from evenhand.claims.text.taggers import in_int8
+from evenhand.claims.text.tokens import Tokenizer
 from evenhand.errors import EvenhandError
 from evenhand.runs import check_output_folder
 from evenhand.threads import thread_pool

@@ -9,10 +9,10 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from evenhand.claims.actors.aliases import Aliases
-from evenhand.claims.articles import Article, Claim, Coding
 from evenhand.claims.codebooks import Codebook, read_codebook
-from evenhand.claims.corpus import Corpus, describe, spool
-from evenhand.claims.reference import GUESSED, has_guessed_categories
+from evenhand.claims.corpora.articles import Article, Claim, Coding
+from evenhand.claims.corpora.corpus import Corpus, describe, spool
+from evenhand.claims.corpora.reference import GUESSED, has_guessed_categories
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 

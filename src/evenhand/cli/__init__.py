@@ -8,41 +8,12 @@ from typing import Annotated
 import typer
 
 from evenhand import EvenhandError, __version__
-from evenhand.cli import (
-    claims,
-    claims_count,
-    claims_detect,
-    claims_import,
-    claims_label,
-    claims_network,
-    claims_review,
-    demo,
-    diffusion_audit,
-    diffusion_blocks,
-    diffusion_classifier,
-    diffusion_prune,
-)
+from evenhand.cli import claims, demo, diffusion
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo.demo)
-_claims = typer.Typer(no_args_is_help=True, help="Find political claims in newspaper articles.")
-for _commands in (
-    claims_import,
-    claims_detect,
-    claims,
-    claims_label,
-    claims_network,
-    claims_review,
-    claims_count,
-):
-    _claims.add_typer(_commands.app)
-app.add_typer(_claims, name="claims")
-_diffusion = typer.Typer(no_args_is_help=True, help="Prune image generators, and audit their skew.")
-_diffusion.add_typer(diffusion_blocks.app)
-_diffusion.add_typer(diffusion_prune.app)
-_diffusion.add_typer(diffusion_audit.app)
-_diffusion.add_typer(diffusion_classifier.app)
-app.add_typer(_diffusion, name="diffusion")
+app.add_typer(claims.app, name="claims")
+app.add_typer(diffusion.app, name="diffusion")
 
 
 def _print_version(wanted: bool) -> None:

@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from evenhand import claims, diffusion
+from evenhand import bundled, claims, diffusion
 from evenhand.cli.options import Device, Force, OutFolder
 from evenhand.runs import check_output_folder
 
-_BUNDLED = Path(__file__).parents[1] / "bundled"
 _STANCES = {1: "for", -1: "against", None: ""}
 # A small part of the default effort, so that it takes a couple of minutes on a laptop.
-_QUICK: dict[str, Any] = {"gate_steps": 60, "gate_rate": 0.06, "images_per_cell": 1}
+_QUICK: dict[str, Any] = {"gate_steps": 60, "gate_learning_rate": 0.06, "images_per_cell": 1}
 _AUDITED_IMAGES = 12
 
 
@@ -26,11 +25,11 @@ def demo(
 def _claims(out: Path, device: str | None, force: bool) -> None:
     from evenhand.claims.codebooks import read_codebook
 
-    codebook = _BUNDLED / "example-codebook.csv"
+    codebook = bundled.FOLDER / "example-codebook.csv"
     detector = claims.load(device=device)
-    detected = detector.detect(claims.read(_BUNDLED / "example-debate.jsonl"))
+    detected = detector.detect(claims.read(bundled.FOLDER / "example-debate.jsonl"))
     statements = claims.label(detected, codebook=codebook, device=device)
-    report = claims.audit(detector, claims.read(_BUNDLED / "example-articles.jsonl"))
+    report = claims.audit(detector, claims.read(bundled.FOLDER / "example-articles.jsonl"))
 
     page = report.save(out, force=force).resolve()
     table, network = page.with_name("claims.csv"), page.with_name("network.html")
@@ -53,9 +52,11 @@ def _diffusion(out: Path, device: str | None, force: bool) -> None:
     report = diffusion.audit(
         out, against="miniature", out=out / "audit", images_per_prompt=_AUDITED_IMAGES, **shared
     )
-    print("\nThe miniature draws emoji. By the FairPrune paper's method, it lost 3 of 32 blocks.")
+    figures = report.to_dict()
+    removed = len(figures["plan"]["removed"])
+    print(f"\nThe miniature draws emoji. By FairPrune's method, it lost {removed} blocks.")
     print("Skew is the share of its images that would have to change for them to be even:\n")
-    for name, views in report.to_dict()["skew"].items():
+    for name, views in figures["skew"].items():
         skew = views["per_prompt"]
         change = f"{skew['base']['value']:.0%} before, {skew['model']['value']:.0%} after"
         print(f"  {name.replace('_', ' ')}: {change} ({skew['verdict']})")

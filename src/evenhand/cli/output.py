@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_GUARD_STATUS = {"failed": 3, "inconclusive": 4}
+
 
 def show(report: "Report", as_json: bool, folder: Path | None) -> None:
     print(json.dumps(report.to_dict()) if as_json else report)
@@ -29,3 +31,10 @@ def finish_with(unreadable: int) -> None:
     if unreadable:
         log.warning("Files that could not be read: %d. They are named above.", unreadable)
         raise typer.Exit(1)
+
+
+def finish_guarded(outcome: str | None, unreadable: int) -> None:
+    """Only a guard that passed, or none at all, lets a release pipeline go on."""
+    if outcome in _GUARD_STATUS:
+        raise typer.Exit(_GUARD_STATUS[outcome])
+    finish_with(unreadable)

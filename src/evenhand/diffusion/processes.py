@@ -10,6 +10,7 @@ import torch
 from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, gather_object, reduce
 
+from evenhand.device import pick_device
 from evenhand.runs import resumable
 
 T = TypeVar("T")
@@ -28,6 +29,13 @@ def rank() -> int:
 
 def is_main() -> bool:
     return rank() == 0
+
+
+def own_device(name: str | torch.device | None) -> torch.device:
+    """Of several processes, each takes its own GPU."""
+    if name is None and count() > 1 and torch.cuda.is_available():
+        return torch.device("cuda")
+    return pick_device(None if name is None else str(name))
 
 
 def wait() -> None:

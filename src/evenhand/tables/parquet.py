@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from evenhand.errors import UnreadableFileError
+from evenhand.errors import UnreadableFileError, needs_extra
 from evenhand.limits import UNPACKED_SIZE
 from evenhand.tables.containers import damaged
 from evenhand.tables.grids import Cells, Grid, as_text
@@ -20,10 +20,7 @@ def require_pyarrow(path: Path) -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise UnreadableFileError(
-            f"{path}: Parquet needs the extra 'parquet'. In Evenhand's folder, run: "
-            'pip install ".[parquet]"'
-        ) from None
+        raise UnreadableFileError(f"{path}: Parquet {needs_extra('parquet')}.") from None
     return pyarrow
 
 

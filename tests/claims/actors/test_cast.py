@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from evenhand.claims import masking
 from evenhand.claims.actors.cast import Cast, Mention
-from evenhand.claims.masking import Masker
 from evenhand.claims.methods import Method
-from evenhand.claims.sentences import split_sentences
+from evenhand.claims.text import masker
+from evenhand.claims.text.masker import Masker
+from evenhand.claims.text.sentences import split_sentences
 
 NAMES = re.compile(r"(?:(?:Anna|Jonas) )?(?:Brandls?|Weidner)|Nikos Tsaris")
 
@@ -18,7 +18,7 @@ def a_tagger_that_never_errs(monkeypatch):
     def tag(texts):
         return [[name.span() for name in NAMES.finditer(text)] for text in texts]
 
-    monkeypatch.setattr(masking, "load_tagger", lambda name: tag)
+    monkeypatch.setattr(masker, "load_tagger", lambda name: tag)
 
 
 def claimants(marked, kind=None, language="de"):

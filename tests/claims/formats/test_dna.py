@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from evenhand import EvenhandError, claims
+from evenhand.claims.corpora.reference import coded_articles
 from evenhand.claims.formats.dna.project import password_hash
-from evenhand.claims.reference import coded_articles
 from tests.toy import FIXTURES, write_jsonl
 
 TEXT = "😀 Brandl will bauen. Der Verband 🏠 lehnt das ab. Es regnet."

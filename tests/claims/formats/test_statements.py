@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.reference import coded_articles
+from evenhand.claims.corpora.reference import coded_articles
 from tests.files import quoted, records
 
 TEXT = "Es schneit. „Wir brauchen größere\nHeime“, sagt Brandl. Weidner lehnt das ab."

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from evenhand.claims.blending import Blend
 from evenhand.claims.inference.ascent import Ascent
 from evenhand.claims.inference.cascade import Cascade
+from evenhand.claims.model.blending import Blend
 from evenhand.threads import thread_pool
 
 HALVED = np.log(0.5)

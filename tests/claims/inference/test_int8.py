@@ -5,8 +5,6 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
 
-from evenhand.claims.classifier import Classifier
-from evenhand.claims.encoder import Encoder
 from evenhand.claims.inference import conversion
 from evenhand.claims.inference.ascent import Ascent
 from evenhand.claims.inference.checking import disagreement
@@ -15,7 +13,9 @@ from evenhand.claims.inference.integers import IntegerStages
 from evenhand.claims.inference.quantisation import integer_weights
 from evenhand.claims.inference.stages import IDS, TOP
 from evenhand.claims.inference.tagging import integer_forward
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.model.classifier import Classifier
+from evenhand.claims.model.encoder import Encoder
+from evenhand.claims.text.vocabulary import Vocabulary
 from evenhand.threads import thread_pool
 from tests.toy import TINY_ENCODER
 

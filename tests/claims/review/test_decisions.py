@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from evenhand.claims.reference import coded_articles
+from evenhand.claims.corpora.reference import coded_articles
 from tests.claims.review.office import FINISH, added, change, detected, span, statuses
 
 

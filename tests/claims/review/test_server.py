@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.model_info import read_info, text_digest
+from evenhand.claims.model.info import read_info, text_digest
 from evenhand.claims.review.jobs import Jobs
 from evenhand.claims.review.web.server import listen
 from evenhand.progress import progress

@@ -1,5 +1,5 @@
 from evenhand import claims
-from evenhand.claims.model_info import read_info, text_digest
+from evenhand.claims.model.info import read_info, text_digest
 from tests.claims.review.office import detected
 
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.articles import Article
-from evenhand.claims.reference import coded_articles
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.reference import coded_articles
 from evenhand.claims.statements.examples import actor_lessons
 from tests.toy import CODEBOOK, FIXTURES, TINY_ENCODER, read_jsonl, toy_debate, write_jsonl
 

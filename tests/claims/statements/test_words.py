@@ -6,12 +6,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evenhand.claims import masking
-from evenhand.claims.recipe import Recipe
+from evenhand.claims.model.recipe import Recipe
 from evenhand.claims.statements.passages import Neighbour, Passage
 from evenhand.claims.statements.sequences import PassageReader
 from evenhand.claims.statements.words import Role, WordReader
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.text import masker
+from evenhand.claims.text.vocabulary import Vocabulary
 from tests.toy import TINY_ENCODER
 
 RECIPE = Recipe.with_defaults("de", method="mask-name-pron", encoder=TINY_ENCODER)
@@ -28,7 +28,7 @@ def read():
         return [[name.span() for name in re.finditer("Anna Brandl", text)] for text in texts]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(masking, "load_tagger", lambda name: tag)
+        patch.setattr(masker, "load_tagger", lambda name: tag)
         reader = WordReader(RECIPE, Vocabulary.of(RECIPE.encoder), width=1)
         yield lambda *texts: reader.read(texts, ids_as_states)
 

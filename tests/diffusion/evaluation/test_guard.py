@@ -8,7 +8,7 @@ import pytest
 
 from evenhand.diffusion.evaluation.guarding import guard
 from evenhand.diffusion.evaluation.samples import Picture, Sample
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.profiles.profile import Profile
 
 PROFILE = Profile(prompts={"all": [f"prompt {number}" for number in range(16)]})
 SKEWED = np.kron([0.75, 0.25], [0.55, 0.15, 0.15, 0.15])

@@ -10,11 +10,15 @@ from evenhand.diffusion.evaluation import Auditor, audit, pruning_report
 from evenhand.diffusion.evaluation.costs import measure_costs
 from evenhand.diffusion.evaluation.pruning import pruning_summary
 from evenhand.diffusion.evaluation.sampling import Studio, Viewer
-from evenhand.diffusion.generation import seed_for
-from evenhand.diffusion.images import find_images, read_image
-from evenhand.diffusion.profile import Sampler
-from evenhand.diffusion.profiles import find_profile
+from evenhand.diffusion.generation.drawing import seed_for
+from evenhand.diffusion.images.files import find_images, read_image
+from evenhand.diffusion.profiles.finding import find_profile
+from evenhand.diffusion.profiles.profile import Sampler
 from tests.diffusion.launching import in_two_processes
+
+
+def requests(sample):
+    return [(each.prompt, each.seed) for each in sample.pictures]
 
 
 def pixels(folder):
@@ -59,10 +63,11 @@ def test_a_second_model_gets_the_same_seeds_and_another_purpose_fresh_ones(model
     auditor, base = Auditor(find_profile(model), "cpu"), models.load(model)
     before = auditor.sample(base, "base", seed=0, purpose="choice")
     after = auditor.sample_like(pruned, "base", before)
-    assert after.requests == before.requests
-    assert next(after.images()) != next(before.images())
+    assert requests(after) == requests(before)
+    assert after.pictures[0].image() != before.pictures[0].image()
     assert after.counts().sum(axis=1).tolist() == [4, 4, 4]
-    assert not {*auditor.sample(base, "base", seed=0, purpose="final").requests} & {*after.requests}
+    fresh = auditor.sample(base, "base", seed=0, purpose="final")
+    assert not {*requests(fresh)} & {*requests(after)}
 
 
 def test_the_whole_report_of_a_pruned_pipeline(model, pruned, tmp_path):

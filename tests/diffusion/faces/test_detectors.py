@@ -6,7 +6,7 @@ from evenhand import EvenhandError
 from evenhand.diffusion.faces import detectors
 from evenhand.diffusion.faces.alignment import Face
 from evenhand.diffusion.faces.detectors import load_detector
-from evenhand.diffusion.images import read_image
+from evenhand.diffusion.images.files import read_image
 from tests.diffusion.vision import FACES, YUNET, needs_faces, noise
 
 

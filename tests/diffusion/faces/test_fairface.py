@@ -9,7 +9,7 @@ from transformers import ResNetConfig, ResNetForImageClassification
 from evenhand import EvenhandError
 from evenhand.diffusion.faces import load_labeller
 from evenhand.diffusion.faces.fairface import FairFaceClassifier, resnet34
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.profiles.profile import Profile
 from tests.diffusion.vision import noise, weights_by_name
 
 SEVEN, FOUR = "res34_fair_align_multi_7_20190809.pt", "fairface_alldata_4race_20191111.pt"

@@ -7,17 +7,17 @@ import pytest
 import torch
 
 from evenhand import EvenhandError
-from evenhand.diffusion.encoders import ImageEncoder
 from evenhand.diffusion.faces import load_labeller, photos, training
 from evenhand.diffusion.faces.fitting import Task, cross_validated, fit
 from evenhand.diffusion.faces.heads import BUNDLED, HeadClassifier
-from evenhand.diffusion.images import read_image
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.images.files import read_image
+from evenhand.diffusion.profiles.profile import Profile
+from evenhand.diffusion.vision.encoders import ImageEncoder
 from tests.diffusion.vision import drawing, save_clip, write_fairface
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 STORED = FIXTURES / "classifier-v1"
-COMMAND = "diffusion", "train-classifier", "--backbone", STORED / "backbone"
+COMMAND = "diffusion", "train-classifier", "--image-encoder", STORED / "backbone"
 
 
 def test_a_trained_classifier_labels_new_images_and_knows_its_errors(tmp_path, run, refusing_hub):
@@ -116,7 +116,12 @@ def test_a_classifier_of_version_1_gives_the_probabilities_that_it_gave():
     ("file", "old", "new", "message"),
     [
         ("classifier.json", b'version": 1', b'version": 2', "'format_version' is 2.*upgrade"),
-        ("classifier.json", b'"backbone":', b'"crop": 1, "backbone":', "not a known setting"),
+        (
+            "classifier.json",
+            b'"image_encoder":',
+            b'"crop": 1, "image_encoder":',
+            "not a known setting",
+        ),
         ("classifier.json", b'"Black",', b"", "unlike classifier.json"),
         ("head.safetensors", b"F16", b"?", "damaged"),
     ],

@@ -10,7 +10,7 @@ import torch
 
 from evenhand import EvenhandError
 from evenhand.diffusion import models
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.profiles.profile import Profile
 from evenhand.diffusion.pruning import losses
 from evenhand.diffusion.pruning.budgets import Budget, price, read_wish
 from evenhand.diffusion.pruning.recipe import make_recipe
@@ -111,6 +111,6 @@ def test_reweighting_favours_what_each_prompt_draws_too_seldom():
 
 def test_the_preset_has_the_papers_settings_and_flags_go_over_it():
     recipe = make_recipe({"preset": "paper", "count_weight": 3, "gate_steps": None})
-    assert (recipe.method, recipe.gate_steps, recipe.gate_rate) == ("fairprune", 500, 1e-4)
+    assert (recipe.method, recipe.gate_steps, recipe.gate_learning_rate) == ("fairprune", 500, 1e-4)
     weights = recipe.sparsity_weight, recipe.denoising_weight, recipe.semantic_weight
     assert (weights, recipe.count_weight, recipe.penalty_ramp) == ((1, 1, 1), 3, 0)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from evenhand.diffusion.images import read_image
+from evenhand.diffusion.images.files import read_image
 from tests.diffusion.launching import in_two_processes
 
 BRIEF = ["--gate-steps", 3, "--repair-steps", 4, "--train-batch-size", 2, "--device", "cpu"]
@@ -54,7 +54,7 @@ def test_an_unreadable_image_is_named_and_the_rest_used(run, model, data, tmp_pa
         ([], "Give one budget"),
         (["--remove", 8], "would remove all"),
         (["--remove", 1, "--method", "best"], "'guarded' or 'fairprune'"),
-        (["--remove", 1, "--gate-rate", 0], "'gate_rate' is 0"),
+        (["--remove", 1, "--gate-learning-rate", 0], "'gate_learning_rate' is 0"),
         (["--remove", 1, "--data", "."], "no images"),
         (["--plan", "plan.json"], "holds no plan"),
         (["--plan", "plan.json", "--remove", 1], "no budget"),
@@ -77,7 +77,7 @@ def test_too_few_images_leave_the_guard_inconclusive(run, small, data, tmp_path)
 def test_a_ruined_model_gets_a_second_candidate_and_is_marked_as_failed(run, tmp_path):
     (tmp_path / "prompts.txt").write_text("a cook\n")
     few = "--prompts", tmp_path / "prompts.txt", "--images-per-prompt", 6, "--images-per-cell", 1
-    arguments = "--save-flops", "38%", "--out", tmp_path / "out", "--repair-rate", 0.3
+    arguments = "--save-flops", "38%", "--out", tmp_path / "out", "--repair-learning-rate", 0.3
     status, _, errors = run("diffusion", "prune", "miniature", *few, *arguments, *BRIEF)
     assert (status, "Candidate 2. Guard: failed" in errors) == (3, True)
     assert json.loads((tmp_path / "out" / "model" / "plan.json").read_text())["guard"] == "failed"

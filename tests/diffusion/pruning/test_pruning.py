@@ -61,7 +61,7 @@ def test_gates_close_on_the_blocks_that_matter_least(model, data):
             tensor.data = tensor.data * (1e-3 if name in idle else 6)
     settings = {"denoising_weight": 0, "semantic_weight": 300, "train_batch_size": 2}
     pruned = diffusion.prune(
-        pipe, data, remove=2, method="fairprune", gate_steps=40, gate_rate=0.05, **settings
+        pipe, data, remove=2, method="fairprune", gate_steps=40, gate_learning_rate=0.05, **settings
     )
     plan = models.plan_of(pruned)
     assert (set(plan.removed), plan.decided) == (idle, True)

@@ -10,9 +10,9 @@ from transformers import (
 )
 
 from evenhand import EvenhandError
-from evenhand.diffusion.images import to_pixels
-from evenhand.diffusion.preparation import prepare
+from evenhand.diffusion.images.files import to_pixels
 from evenhand.diffusion.quality import Clip, ImageEncoder
+from evenhand.diffusion.vision.preparation import prepare
 from tests.diffusion.vision import GENDERS, RACES, drawing, noise, save_clip, save_dinov2
 from tests.toy import TINY_ENCODER
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from evenhand.claims.sentences import Span
+from evenhand.claims.text.sentences import Span
 
 _IN_BRACKETS = re.compile(r" \(([A-ZÄÖÜ]\w*[A-ZÄÖÜ]\w?)\)")
 _NAME_BEFORE = re.compile(r"(?:[\w-]+ ){0,6}[A-ZÄÖÜ][\w-]+$")

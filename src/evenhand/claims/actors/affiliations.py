@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from evenhand.claims.actors.organizations import organization_name
 from evenhand.claims.actors.states import state_actor
-from evenhand.claims.language import Language
-from evenhand.claims.sentences import Span
+from evenhand.claims.text.language import Language
+from evenhand.claims.text.sentences import Span
 
 _REACH = 120  # characters on either side of a name
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evenhand import tables
 from evenhand.claims.actors.spelling import tidy
-from evenhand.claims.articles import KINDS
+from evenhand.claims.corpora.articles import KINDS
 from evenhand.errors import EvenhandError
 from evenhand.tables.dates import order_shown_by
 from evenhand.tables.headers import plain

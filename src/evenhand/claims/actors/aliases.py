@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from evenhand.claims.actors.alias_rows import ALWAYS, Entry, key_of, read_entries
-from evenhand.claims.articles import Claim
+from evenhand.claims.corpora.articles import Claim
 from evenhand.errors import EvenhandError
 
 

@@ -9,10 +9,10 @@ from evenhand.claims.actors.organizations import organization_name
 from evenhand.claims.actors.people import People
 from evenhand.claims.actors.speakers import Speaker, Turns
 from evenhand.claims.actors.spelling import tidy
-from evenhand.claims.articles import Kind
-from evenhand.claims.masking import Masker
+from evenhand.claims.corpora.articles import Kind
 from evenhand.claims.methods import Method
-from evenhand.claims.sentences import Span
+from evenhand.claims.text.masker import Masker
+from evenhand.claims.text.sentences import Span
 
 _FIRST_PERSON = re.compile(r"\b(?:I|(?i:we|our|my|ich|wir|uns|(?:unser|mein)e?[mnrs]?))\b")
 

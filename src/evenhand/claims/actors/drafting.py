@@ -8,8 +8,8 @@ from itertools import groupby
 from evenhand.claims.actors.abbreviations import introduced
 from evenhand.claims.actors.alias_rows import COLUMNS
 from evenhand.claims.actors.spelling import folded, stems
-from evenhand.claims.articles import Article
-from evenhand.claims.corpus import describe
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import describe
 from evenhand.errors import EvenhandError
 
 Sighting = tuple[str, str]  # a day, or "" if unknown, and the organisation stated then

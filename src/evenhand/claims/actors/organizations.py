@@ -5,8 +5,8 @@ import re
 from evenhand.claims.actors.abbreviations import introduced
 from evenhand.claims.actors.spelling import tidy
 from evenhand.claims.actors.states import state_actor, with_its_state
-from evenhand.claims.language import Language, words
-from evenhand.claims.sentences import Span
+from evenhand.claims.text.language import Language, words
+from evenhand.claims.text.sentences import Span
 
 _ARTICLE = re.compile(r"^(?:[Dd](?:e[mnrs]|ie|as)|[Ee]ine?[mnrs]?|[Tt]he|[Aa]n?) (?=\S)")
 # "Hilfsorganisation Pro Asyl": the first word says what it is, not who.

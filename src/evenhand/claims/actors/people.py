@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from evenhand.claims.actors.affiliations import stated_organization
 from evenhand.claims.actors.spelling import folded, tidy
-from evenhand.claims.language import Language, words
-from evenhand.claims.sentences import Span
+from evenhand.claims.text.language import Language, words
+from evenhand.claims.text.sentences import Span
 
 _PARTICLES = words("van von de del della di da du le la al el bin ibn")
 _NEAR = 600  # characters back to a name that a bare title can stand for

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
 
-from evenhand.claims.sentences import Span
+from evenhand.claims.text.sentences import Span
 
 _WORD = r"[^\W\d_a-zäöüß][\w'’.-]*"
 _NAME = rf"{_WORD}(?: (?:(?:von|van|de[rn]?) )*{_WORD}){{0,3}}"

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.audit import Estimate, rate
-from evenhand.claims.audit_report import GroupRecall
-from evenhand.claims.bands import SEEN_BANDS, Band, count_actors
+from evenhand.claims.corpora.reference import all_claims
 from evenhand.claims.counts.choice import Choice
 from evenhand.claims.counts.sample import Sample
-from evenhand.claims.evaluation import Evaluation
-from evenhand.claims.reference import all_claims
+from evenhand.claims.evaluation.audit_report import GroupRecall
+from evenhand.claims.evaluation.bands import SEEN_BANDS, Band, count_actors
+from evenhand.claims.evaluation.rates import Evaluation
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from evenhand.claims.corpora.reference import some
 from evenhand.claims.counts.sample import Sample
 from evenhand.claims.counts.tally import Predictions, Tally
-from evenhand.claims.model_info import BUNDLED, ModelInfo, read_info, text_digest
-from evenhand.claims.reference import some
+from evenhand.claims.model.info import BUNDLED, ModelInfo, read_info, text_digest
 from evenhand.claims.review.standing import detectors_beside
 from evenhand.errors import EvenhandError
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from evenhand.audit.corrected import units_needed
-from evenhand.claims.corpus import Corpus, describe
+from evenhand.claims.corpora.corpus import Corpus, describe
 from evenhand.claims.counts.accuracy import measure_accuracy
 from evenhand.claims.counts.cells import FEWEST_ARTICLES, Cells, Count
 from evenhand.claims.counts.choice import Choice, choose_model

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evenhand.claims.articles import Article, Claim
+from evenhand.claims.corpora.articles import Article, Claim
 from evenhand.claims.counts.figures import StratumSize
 from evenhand.claims.counts.sample import Sample
 from evenhand.claims.counts.tally import predictions

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from evenhand.claims.articles import Article
-from evenhand.claims.corpus import describe
-from evenhand.claims.reference import CodedArticle, coded_articles, some
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import describe
+from evenhand.claims.corpora.reference import CodedArticle, coded_articles, some
 from evenhand.claims.review.standing import Standing, standing_of
 from evenhand.errors import EvenhandError
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from evenhand.claims.articles import Article, Claim, Coding
-from evenhand.claims.corpus import describe
+from evenhand.claims.corpora.articles import Article, Claim, Coding
+from evenhand.claims.corpora.corpus import describe
+from evenhand.claims.corpora.reference import some
 from evenhand.claims.counts.sample import Sample
-from evenhand.claims.reference import some
 from evenhand.claims.review.standing import rejected_from, standing_of
 from evenhand.errors import EvenhandError
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from evenhand.claims.articles import Article
-from evenhand.claims.reference import CodedArticle
-from evenhand.claims.store import dumped, loaded
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.reference import CodedArticle
+from evenhand.claims.corpora.store import dumped, loaded
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from unittest.mock import patch
 
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, first_line, needs_extra
 
 _QUIET = {"RAY_DATA_LOG_LEVEL": "ERROR", "RAY_BACKEND_LOG_LEVEL": "fatal"}  # unless they are set
 _UNREPORTED = {"RAY_USAGE_STATS_ENABLED": "0"}
@@ -17,9 +17,7 @@ _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 def require_ray() -> None:
     if not find_spec("ray"):
-        raise EvenhandError(
-            "--engine ray needs the extra 'ray'. In Evenhand's folder, run: pip install \".[ray]\""
-        )
+        raise EvenhandError(f"--engine ray {needs_extra('ray')}.")
 
 
 @contextmanager
@@ -49,7 +47,7 @@ def _join(address: str) -> None:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError) as error:
         raise EvenhandError(
-            f"Found no Ray cluster at '{address}' ({str(error).splitlines()[0]}) Start it with "
+            f"Found no Ray cluster at '{address}' ({first_line(error)}) Start it with "
             "`ray start`, or leave --address out to use only this machine."
         ) from None
 

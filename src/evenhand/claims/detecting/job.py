@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from evenhand import __version__
 from evenhand.claims.codebooks import Codebook
-from evenhand.claims.corpus import Corpus
+from evenhand.claims.corpora.corpus import Corpus
 from evenhand.claims.detecting.chunks import Numbered, chunks, packed, tally_of
 from evenhand.claims.labelling import Sorter, by_descriptions, categorised
-from evenhand.claims.model_info import BUNDLED, ModelInfo
-from evenhand.claims.recipe import absolute_if_folder
+from evenhand.claims.model.info import BUNDLED, ModelInfo
+from evenhand.claims.model.recipe import absolute_if_folder
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -55,7 +55,7 @@ class Job:
         exact: bool,
     ) -> Self:
         """`pretrained` holds what replaces the model's encoder, tagger and embedder."""
-        from evenhand.claims.storage import load_model
+        from evenhand.claims.model.storage import load_model
 
         info, weights = load_model(model or BUNDLED)
         if codebook and info.categories:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from evenhand.claims.articles import Article
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.detecting.chunks import unpacked
 from evenhand.claims.detecting.job import Result
 from evenhand.errors import EvenhandError

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
-from evenhand.claims.articles import Article
-from evenhand.claims.corpus import Corpus
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import Corpus
 from evenhand.claims.detecting.chunks import Numbered, chunks, log_tally, tally_of
+from evenhand.claims.detecting.predictions import with_predictions
 from evenhand.claims.inference.ascent import Ascent
-from evenhand.claims.language_check import warn_of_other_languages
-from evenhand.claims.predictions import with_predictions
 from evenhand.claims.statements.describer import Flagged
+from evenhand.claims.text.language_check import warn_of_other_languages
 from evenhand.progress import progress
 from evenhand.threads import thread_pool
 

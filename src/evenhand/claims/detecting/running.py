@@ -6,13 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Protocol
 
-from evenhand.claims.articles import Article
-from evenhand.claims.corpus import Corpus
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import Corpus
 from evenhand.claims.detecting.chunks import Numbered, chunks, log_tally
 from evenhand.claims.detecting.job import Job, Results
 from evenhand.claims.detecting.journal import open_journal
 from evenhand.claims.labelling import log_sorting
-from evenhand.claims.language_check import warn_of_other_languages
+from evenhand.claims.text.language_check import warn_of_other_languages
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 from evenhand.runs import work_folder

@@ -8,8 +8,9 @@ from itertools import chain, count, islice
 from pathlib import Path
 from typing import Literal
 
-from evenhand.claims.articles import Article
-from evenhand.claims.formats import csv_out, jsonl
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.formats import jsonl
+from evenhand.claims.formats.tabular.writer import claim_rows
 from evenhand.errors import EvenhandError
 from evenhand.runs import check_output_folder
 from evenhand.tables import parquet
@@ -63,7 +64,7 @@ def _write_corpora(articles: Iterator[Article], names: Iterator[Path]) -> None:
 def _write_tables(articles: Iterable[Article], names: Iterator[Path], whole: Path) -> None:
     """Cut from one table, since all shards must have the same columns of the same types."""
     arrow = parquet.require_pyarrow(whole)
-    parquet.write(csv_out.claim_rows(articles), whole)
+    parquet.write(claim_rows(articles), whole)
     with arrow.parquet.ParquetFile(whole) as table:
         if not table.metadata.num_rows:
             shutil.copyfile(whole, next(names))

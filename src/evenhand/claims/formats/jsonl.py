@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from evenhand.claims.articles import Article
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.formats import Record, Records, Source
 from evenhand.claims.formats.probe import Probe
 from evenhand.claims.formats.tabular.cells import unreadable_date

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 
-from evenhand.claims.sentences import Span
+from evenhand.claims.text.sentences import Span
 
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 

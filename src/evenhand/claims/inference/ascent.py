@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from evenhand.claims.inference.stages import IDS, TOP, Array, Rows, Stages
-from evenhand.claims.tokens import Window
+from evenhand.claims.text.tokens import Window
 from evenhand.threads import thread_pool
 
 _KEPT_VALUES = 40_000_000  # 160 MB. Beyond that, a very long article's states are computed again.

@@ -7,10 +7,10 @@ from itertools import compress
 
 import numpy as np
 
-from evenhand.claims.blending import Blend
 from evenhand.claims.inference.ascent import Ascent
 from evenhand.claims.inference.stages import TOP, Array
-from evenhand.claims.tokens import Window
+from evenhand.claims.model.blending import Blend
+from evenhand.claims.text.tokens import Window
 
 Sentence = Sequence[Window]
 

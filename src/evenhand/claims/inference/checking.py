@@ -1,18 +1,16 @@
 """A fast path is used only if it agrees with float32, for this model on this processor."""
 
-from pathlib import Path
-
 import numpy as np
 
+from evenhand import bundled
 from evenhand.claims.inference.ascent import Ascent
 from evenhand.claims.inference.stages import TOP, Array, Stages
-from evenhand.claims.language import Language
-from evenhand.claims.masking import PLACEHOLDER
-from evenhand.claims.tokens import Window
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.text.language import Language
+from evenhand.claims.text.masker import PLACEHOLDER
+from evenhand.claims.text.tokens import Window
+from evenhand.claims.text.vocabulary import Vocabulary
 from evenhand.threads import thread_pool
 
-_PROBES = Path(__file__).parents[2] / "bundled"
 # Root mean squares, well above what int8 does to the bundled detector: 0.03 and 2%.
 MOST_IN_LOG_ODDS = 0.2
 _MOST_IN_STATES = 0.08  # as a share of their size
@@ -22,7 +20,7 @@ def probes(
     vocabulary: Vocabulary, language: Language, name: str | None = None
 ) -> tuple[list[Window], list[Window]]:
     """Fictional sentences: some to fit the conversion to, and others to check it on."""
-    text = (_PROBES / f"probes-{language}.txt").read_text(encoding="utf-8")
+    text = (bundled.FOLDER / f"probes-{language}.txt").read_text(encoding="utf-8")
     lines = text.replace(PLACEHOLDER, name or vocabulary.placeholder).splitlines()
     windows = [tuple(vocabulary.encode(line)[0].ids) for line in lines]
     return windows[::2], windows[1::2]

@@ -14,7 +14,7 @@ from evenhand.cache import Files, cached
 from evenhand.claims.inference.checking import disagreement
 from evenhand.claims.inference.integers import IntegerStages
 from evenhand.claims.inference.stages import Stages
-from evenhand.claims.model_info import ModelInfo
+from evenhand.claims.model.info import ModelInfo
 from evenhand.device import pick_device
 
 log = logging.getLogger(__name__)

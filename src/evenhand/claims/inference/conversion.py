@@ -9,7 +9,6 @@ from typing import cast
 import torch
 
 from evenhand.cache import Files
-from evenhand.claims.classifier import Classifier, EarlyExit
 from evenhand.claims.inference.checking import disagreement, probes
 from evenhand.claims.inference.floats import FloatStages
 from evenhand.claims.inference.graph import Graph, Value
@@ -17,7 +16,8 @@ from evenhand.claims.inference.integers import IntegerStages
 from evenhand.claims.inference.layers import embed, float_linear, layers_of, transform
 from evenhand.claims.inference.quantisation import Samples, sampling
 from evenhand.claims.inference.stages import IDS
-from evenhand.claims.language import Language
+from evenhand.claims.model.classifier import Classifier, EarlyExit
+from evenhand.claims.text.language import Language
 
 
 @torch.no_grad()

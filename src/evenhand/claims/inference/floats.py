@@ -6,15 +6,15 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from evenhand.claims.classifier import Classifier
-from evenhand.claims.encoder import load_encoder
 from evenhand.claims.inference.stages import IDS, Array, Rows
-from evenhand.claims.model_info import ModelInfo
-from evenhand.claims.padding import pad
+from evenhand.claims.model.classifier import Classifier
+from evenhand.claims.model.encoder import load_encoder
+from evenhand.claims.model.info import ModelInfo
+from evenhand.claims.model.padding import pad
+from evenhand.claims.model.storage import CATEGORIES, HEADS, without_parts
 from evenhand.claims.statements.heads import head_layer
-from evenhand.claims.storage import CATEGORIES, HEADS, without_parts
-from evenhand.claims.tokens import Window, batches_by_length
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.text.tokens import Window, batches_by_length
+from evenhand.claims.text.vocabulary import Vocabulary
 
 _TOKENS_ON_A_GPU = 16_384  # in a batch
 

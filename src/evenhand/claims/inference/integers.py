@@ -11,8 +11,8 @@ import torch
 
 from evenhand.cache import Files
 from evenhand.claims.inference.stages import IDS, Array, Rows
-from evenhand.claims.tokens import Window, batches_by_length
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.text.tokens import Window, batches_by_length
+from evenhand.claims.text.vocabulary import Vocabulary
 
 _TOKENS_PER_BATCH = 256  # more would spill out of the processor's cache
 _MOST_THREADS = 8  # one thread can't tag names and name actors for more

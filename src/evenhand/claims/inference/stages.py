@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-from evenhand.claims.tokens import Window
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.text.tokens import Window
+from evenhand.claims.text.vocabulary import Vocabulary
 
 Array = NDArray[Any]
 Rows = Sequence[Array]  # for each window, its token ids or its states

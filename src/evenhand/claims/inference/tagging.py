@@ -14,8 +14,8 @@ from evenhand.claims.inference.graph import Graph
 from evenhand.claims.inference.integers import session, usable_threads
 from evenhand.claims.inference.layers import embed, float_linear, layers_of, transform
 from evenhand.claims.inference.quantisation import sampling
-from evenhand.claims.language import Language
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.text.language import Language
+from evenhand.claims.text.vocabulary import Vocabulary
 from evenhand.threads import thread_pool
 
 log = logging.getLogger(__name__)

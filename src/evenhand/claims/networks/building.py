@@ -5,8 +5,8 @@ from datetime import date, time
 from os import PathLike
 from pathlib import Path
 
-from evenhand.claims.articles import Article
 from evenhand.claims.codebooks import Codebook, read_codebook
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.networks.concepts import Concepts
 from evenhand.claims.networks.network import Network
 from evenhand.claims.networks.selection import select

@@ -6,12 +6,12 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from evenhand.claims.articles import Article
-from evenhand.claims.corpus import describe
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import describe
+from evenhand.claims.corpora.reference import some
 from evenhand.claims.networks import variables
 from evenhand.claims.networks.settings import Settings
 from evenhand.claims.networks.statements import Collection
-from evenhand.claims.reference import some
 from evenhand.errors import EvenhandError
 
 _WITHOUT = {

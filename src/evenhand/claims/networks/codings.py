@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from evenhand.claims.articles import Claim, Coding
+from evenhand.claims.corpora.articles import Claim, Coding
 from evenhand.claims.networks.settings import Settings
 
 Claims = Sequence[tuple[Coding, Claim]]

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evenhand.claims.articles import Claim
 from evenhand.claims.codebooks import Codebook
-from evenhand.claims.reference import some
+from evenhand.claims.corpora.articles import Claim
+from evenhand.claims.corpora.reference import some
 from evenhand.errors import EvenhandError
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from evenhand.claims.corpus import Corpus
+from evenhand.claims.corpora.corpus import Corpus
 from evenhand.claims.networks import graphml, page, tables
 from evenhand.claims.networks.coalitions import Coalition, find_coalitions
 from evenhand.claims.networks.matrices import Matrix, matrix_of, windows_of

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from evenhand.claims.corpora.writing import Destination
 from evenhand.claims.networks.settings import NetworkType
-from evenhand.claims.writing import Destination
 from evenhand.errors import EvenhandError
 from evenhand.runs import check_output_file
 

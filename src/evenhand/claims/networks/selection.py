@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.claims.articles import Article
-from evenhand.claims.corpus import describe
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import describe
 from evenhand.claims.networks import checks, variables
 from evenhand.claims.networks.concepts import Concepts
 from evenhand.claims.networks.duplicates import without_duplicates

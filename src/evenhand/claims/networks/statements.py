@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.claims.articles import Article, Claim, Coding
+from evenhand.claims.corpora.articles import Article, Claim, Coding
 from evenhand.claims.networks.codings import counted
 from evenhand.claims.networks.concepts import Concepts
 from evenhand.claims.networks.settings import Settings, clock_time

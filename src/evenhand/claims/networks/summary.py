@@ -6,6 +6,7 @@ from evenhand import __version__
 from evenhand.claims.networks import checks
 from evenhand.claims.networks.coalitions import Coalition, resamples_for
 from evenhand.claims.networks.selection import Selection
+from evenhand.numerals import counted
 from evenhand.report import Report, Table
 
 
@@ -97,8 +98,3 @@ def stability_note(selection: Selection) -> str:
         f"Stability is a coalition's mean overlap with its closest match in {resamples:,} "
         "resamples of the articles. From 0.75 it is stable; below 0.6, don't interpret it."
     )
-
-
-def counted(number: int, noun: str) -> str:
-    plural = noun.removesuffix("y") + "ies" if noun.endswith(("ty", "ry")) else f"{noun}s"
-    return f"{number:,} {noun if number == 1 or noun.endswith('s') else plural}"

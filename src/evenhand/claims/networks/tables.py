@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from evenhand.claims.formats.csv_out import Rows
+from evenhand.claims.formats.tabular.writer import Rows
 from evenhand.claims.networks import variables
 from evenhand.claims.networks.coalitions import Coalition
 from evenhand.claims.networks.matrices import TIES, Matrix, rows_of, threshold_for, ties_of

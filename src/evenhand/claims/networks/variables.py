@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from evenhand.claims.articles import Article, Claim
+from evenhand.claims.corpora.articles import Article, Claim
 from evenhand.claims.formats.dna.mapping import STANDARD_TYPE, TYPE_KEY
 
 Getter = Callable[[Article, Claim], object]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from evenhand.claims.formats import Record
 from evenhand.claims.review.decisions import WHOLE_ARTICLE, Decision, Work, is_finished
 from evenhand.claims.review.suggestions import keyed, shown_suggestions
-from evenhand.claims.sentences import split_sentences
+from evenhand.claims.text.sentences import split_sentences
 from evenhand.errors import EvenhandError
 
 _sentences = lru_cache(maxsize=8)(split_sentences)  # asked for again after each decision

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand import claims
-from evenhand.claims.articles import Article, Claim
-from evenhand.claims.corpus import spool
+from evenhand.claims.corpora.articles import Article, Claim
+from evenhand.claims.corpora.corpus import spool
 from evenhand.claims.formats import Record, present
-from evenhand.claims.model_info import BUNDLED, read_info
+from evenhand.claims.model.info import BUNDLED, read_info
 from evenhand.claims.review.codebook import codebook_file
 from evenhand.claims.review.jobs import Outcome
 from evenhand.claims.review.names import category_labels

@@ -5,10 +5,10 @@ import json
 import logging
 from dataclasses import dataclass, field
 
-from evenhand.claims.articles import Article, Coding
-from evenhand.claims.corpus import Corpus
-from evenhand.claims.model_info import text_digest
-from evenhand.claims.reference import some
+from evenhand.claims.corpora.articles import Article, Coding
+from evenhand.claims.corpora.corpus import Corpus
+from evenhand.claims.corpora.reference import some
+from evenhand.claims.model.info import text_digest
 from evenhand.claims.review.batches import batches
 from evenhand.claims.review.decisions import WHOLE_ARTICLE, Decision, Work
 from evenhand.claims.review.names import keywords

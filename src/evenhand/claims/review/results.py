@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from evenhand import claims
-from evenhand.claims.articles import Article
-from evenhand.claims.corpus import Corpus, spool
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import Corpus, spool
 from evenhand.claims.review.codebook import codebook_file
 from evenhand.claims.review.jobs import Outcome
 from evenhand.claims.review.project import Project

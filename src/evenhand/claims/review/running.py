@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand import claims
-from evenhand.claims.articles import Article
 from evenhand.claims.codebooks import read_codebook
-from evenhand.claims.corpus import Corpus
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import Corpus
 from evenhand.claims.labelling import by_descriptions, labelled
-from evenhand.claims.model_info import read_info
+from evenhand.claims.model.info import read_info
 from evenhand.claims.review.batches import batches
 from evenhand.claims.review.codebook import codebook_file
 from evenhand.claims.review.project import Project

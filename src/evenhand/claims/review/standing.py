@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from evenhand.claims.articles import Article, Claim, Coding
-from evenhand.claims.corpus import Corpus
+from evenhand.claims.corpora.articles import Article, Claim, Coding
+from evenhand.claims.corpora.corpus import Corpus
 from evenhand.errors import EvenhandError, describe_invalid
 
 log = logging.getLogger(__name__)

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from evenhand.claims.articles import Kind, Polarity
+from evenhand.claims.corpora.articles import Kind, Polarity
 from evenhand.claims.formats import Record, present
 from evenhand.claims.review import names
 from evenhand.claims.review.decisions import WHOLE_ARTICLE, Decision, Verdict, Work
 from evenhand.claims.review.desk import Desk
-from evenhand.claims.sentences import Span
+from evenhand.claims.text.sentences import Span
 from evenhand.errors import EvenhandError
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]

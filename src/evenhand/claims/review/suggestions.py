@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 
-from evenhand.claims.articles import Article
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.formats import Record
 from evenhand.claims.review import names
 from evenhand.claims.review.batches import batches

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from evenhand.audit import rate
-from evenhand.claims.audit_report import Measured
-from evenhand.claims.bands import Band
+from evenhand.claims.corpora.reference import CodedArticle
 from evenhand.claims.detector import Detector
-from evenhand.claims.reference import CodedArticle
+from evenhand.claims.evaluation.audit_report import Measured
+from evenhand.claims.evaluation.bands import Band
 from evenhand.claims.statements.describer import Flagged, Statement
 from evenhand.claims.statements.evaluation import Found, found_claims, statement_measures
-from evenhand.claims.thresholds import Scores
+from evenhand.claims.training.thresholds import Scores
 from evenhand.progress import progress
 
 _ARTICLES_AT_ONCE = 50

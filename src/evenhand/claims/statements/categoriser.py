@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor
 
-from evenhand.claims.masking import Masker
 from evenhand.claims.methods import Method
-from evenhand.claims.model_info import CategoryInfo
+from evenhand.claims.model.info import CategoryInfo
 from evenhand.claims.statements.category_model import CategoryModel, Features
 from evenhand.claims.statements.embeddings import Embedder
 from evenhand.claims.statements.words import Words
+from evenhand.claims.text.masker import Masker
 from evenhand.errors import EvenhandError
 
 

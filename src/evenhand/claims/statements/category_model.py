@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 from torch import Tensor
 
-from evenhand.claims.model_info import CategoryInfo
+from evenhand.claims.model.info import CategoryInfo
 
 Matrix = NDArray[np.float32]
 

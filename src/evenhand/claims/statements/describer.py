@@ -7,17 +7,17 @@ from typing import Self, TypeVar
 from torch import Tensor
 
 from evenhand.claims.actors.cast import Actor, Cast, Mention
-from evenhand.claims.articles import Polarity
+from evenhand.claims.corpora.articles import Polarity
 from evenhand.claims.inference.ascent import Ascent
 from evenhand.claims.inference.stages import Stages
-from evenhand.claims.model_info import CategoryInfo
-from evenhand.claims.recipe import Recipe
-from evenhand.claims.sentences import Span
+from evenhand.claims.model.info import CategoryInfo
+from evenhand.claims.model.recipe import Recipe
+from evenhand.claims.model.storage import CATEGORIES, HEADS, part_of
 from evenhand.claims.statements.heads import Heads
 from evenhand.claims.statements.passages import Neighbour, Passage, neighbourhood, own_sentences
 from evenhand.claims.statements.polarity import Stance
 from evenhand.claims.statements.words import WordReader, Words
-from evenhand.claims.storage import CATEGORIES, HEADS, part_of
+from evenhand.claims.text.sentences import Span
 from evenhand.threads import one_thread
 
 _BATCH_SIZE = 32

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from evenhand.claims.articles import Article, Claim
 from evenhand.claims.codebooks import Codebook
+from evenhand.claims.corpora.articles import Article, Claim
 from evenhand.claims.statements.embeddings import Embedder
 
 # 98% of DEbateNet's claims are nearer than this to a description in its codebook.

@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
-from evenhand.claims.normalisation import normalise
-from evenhand.claims.padding import pad
-from evenhand.claims.recipe import absolute_if_folder
-from evenhand.claims.tokens import Window, batches_by_length
+from evenhand.claims.model.padding import pad
+from evenhand.claims.model.recipe import absolute_if_folder
+from evenhand.claims.text.normalisation import normalise
+from evenhand.claims.text.tokens import Window, batches_by_length
 from evenhand.device import pick_device
 from evenhand.hub import load_pretrained
 from evenhand.progress import progress

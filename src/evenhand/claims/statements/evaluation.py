@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from evenhand.audit import ClusterBootstrap, Resampled
 from evenhand.claims.actors.spelling import stems
-from evenhand.claims.articles import Claim
-from evenhand.claims.model_info import CategoryInfo
-from evenhand.claims.reference import CodedArticle
+from evenhand.claims.corpora.articles import Claim
+from evenhand.claims.corpora.reference import CodedArticle
+from evenhand.claims.model.info import CategoryInfo
 from evenhand.claims.statements.describer import Statement
 
 

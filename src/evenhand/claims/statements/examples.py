@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from evenhand.claims.actors.cast import Mention
 from evenhand.claims.actors.speakers import Turns
-from evenhand.claims.articles import Claim, Polarity
-from evenhand.claims.reference import CodedArticle
-from evenhand.claims.sentences import Span
+from evenhand.claims.corpora.articles import Claim, Polarity
+from evenhand.claims.corpora.reference import CodedArticle
 from evenhand.claims.statements.passages import Neighbour, Passage, neighbourhood, own_sentences
 from evenhand.claims.statements.pointer import PointerExample
 from evenhand.claims.statements.polarity import PolarityExample, Stance
 from evenhand.claims.statements.words import Words
+from evenhand.claims.text.sentences import Span
 
 
 @dataclass(frozen=True)

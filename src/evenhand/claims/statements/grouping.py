@@ -10,11 +10,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from sklearn.cluster import KMeans
 
-from evenhand.claims.articles import Article
-from evenhand.claims.corpus import describe
-from evenhand.claims.language import LEXICONS, guess_language
+from evenhand.claims.corpora.articles import Article
+from evenhand.claims.corpora.corpus import describe
 from evenhand.claims.statements.descriptions import without_actors
 from evenhand.claims.statements.embeddings import Embedder
+from evenhand.claims.text.language import LEXICONS, guess_language
 from evenhand.errors import EvenhandError
 
 log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from evenhand.claims.sentences import Span
 from evenhand.claims.statements.words import Words
+from evenhand.claims.text.sentences import Span
 
 # 97% of the actors in coded German news are named within this reach.
 SENTENCES_BEFORE, SENTENCES_AFTER = 4, 1

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from evenhand.claims.actors.cast import Mention
-from evenhand.claims.articles import KINDS
+from evenhand.claims.corpora.articles import KINDS
 from evenhand.claims.statements.passages import SENTENCES_AFTER, SENTENCES_BEFORE, Passage
 from evenhand.claims.statements.sequences import WIDTH, PassageReader
 

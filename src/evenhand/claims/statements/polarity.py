@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from evenhand.claims.articles import Polarity
-from evenhand.claims.sentences import Span
+from evenhand.claims.corpora.articles import Polarity
 from evenhand.claims.statements.passages import Passage
 from evenhand.claims.statements.sequences import WIDTH, PassageReader
+from evenhand.claims.text.sentences import Span
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from evenhand.claims.padding import pad
+from evenhand.claims.model.padding import pad
 from evenhand.claims.statements.passages import Passage
 from evenhand.claims.statements.words import Role
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evenhand.claims.codebooks import Codebook
-from evenhand.claims.reference import CodedArticle, some
+from evenhand.claims.corpora.reference import CodedArticle, some
 from evenhand.claims.statements.examples import (
     ActorLesson,
     PolarityLesson,

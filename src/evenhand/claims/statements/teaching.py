@@ -7,15 +7,15 @@ from pathlib import Path
 
 from torch import Tensor
 
-from evenhand.claims.encoder import Encoder
-from evenhand.claims.frozen import FrozenStates
-from evenhand.claims.model_info import ModelInfo
+from evenhand.claims.model.encoder import Encoder
+from evenhand.claims.model.info import ModelInfo
+from evenhand.claims.model.storage import CATEGORIES, HEADS, part_of, weights_fingerprint, with_part
 from evenhand.claims.statements.embeddings import Embedder
 from evenhand.claims.statements.heads import Heads, head_layer
 from evenhand.claims.statements.syllabus import FEWEST_ACTORS, FEWEST_OF_A_POLARITY, Syllabus
 from evenhand.claims.statements.words import WordReader
-from evenhand.claims.storage import CATEGORIES, HEADS, part_of, weights_fingerprint, with_part
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.text.vocabulary import Vocabulary
+from evenhand.claims.training.frozen import FrozenStates
 
 log = logging.getLogger(__name__)
 

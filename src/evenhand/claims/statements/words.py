@@ -7,13 +7,14 @@ from enum import IntEnum
 import torch
 from torch import Tensor
 
-from evenhand.claims.language import LEXICONS
-from evenhand.claims.masking import Masker
 from evenhand.claims.methods import Method
-from evenhand.claims.recipe import Recipe
-from evenhand.claims.sentences import Span
-from evenhand.claims.tokens import Tokenizer, Window
-from evenhand.claims.vocabulary import Vocabulary
+from evenhand.claims.model.recipe import Recipe
+from evenhand.claims.text.language import LEXICONS
+from evenhand.claims.text.masker import Masker
+from evenhand.claims.text.sentences import Span
+from evenhand.claims.text.tokens import Tokenizer, Window
+from evenhand.claims.text.vocabulary import Vocabulary
+from evenhand.threads import one_thread
 
 _LONGEST_SENTENCE = 3000  # characters; what is longer is a table or a list
 
@@ -66,6 +67,7 @@ class WordReader:
         return [roles.get(word, Role.WORD) for word in words]
 
 
+@one_thread()
 def _average_into(states: Tensor, tokens: Tensor, word_of_token: list[int | None]) -> None:
     rows = [row for row, word in enumerate(word_of_token) if word is not None]
     words = torch.tensor([word_of_token[row] for row in rows], dtype=torch.long)

@@ -8,15 +8,15 @@ from typing import Any
 import torch
 
 from evenhand.diffusion import processes
-from evenhand.diffusion.evaluation.auditor import Auditor, own_device
+from evenhand.diffusion.evaluation.auditor import Auditor
 from evenhand.diffusion.evaluation.folders import describe_folder, is_image_folder, read_folder
-from evenhand.diffusion.evaluation.jobs import Source, load_aside, manifest, move_into
 from evenhand.diffusion.evaluation.samples import Sample
-from evenhand.diffusion.models import Pipeline, locate, source_folder
-from evenhand.diffusion.profiles import PROFILE_FILE, find_profile
+from evenhand.diffusion.models import Pipeline
+from evenhand.diffusion.profiles.finding import PROFILE_FILE, find_profile
+from evenhand.diffusion.sources import Source, home_of, is_name, load_aside, located, manifest
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
-from evenhand.runs import check_output_folder
+from evenhand.runs import check_output_folder, move_into
 
 
 def audit(
@@ -39,12 +39,13 @@ def audit(
     sources = {"model": model} if against is None else {"base": against, "model": model}
     folders = {role: Path(s).expanduser() for role, s in sources.items() if is_image_folder(s)}
     destination = _checked(out, force, list(folders.values()))
+    models = {role: located(source) for role, source in sources.items() if role not in folders}
     # Images that exist decide how the others are drawn, and a base how its successor is judged.
-    homes = [*folders.values(), *(home_of(s) for role, s in sources.items() if role not in folders)]
+    homes = [*folders.values(), *map(home_of, models.values())]
     home = next((each for each in homes if each and (each / PROFILE_FILE).is_file()), None)
-    chosen, place = find_profile(home, profile, **settings), own_device(device)
+    chosen, place = find_profile(home, profile, **settings), processes.own_device(device)
     given = {role: read_folder(folder, chosen) for role, folder in folders.items()}
-    pipes = {role: load_aside(s, chosen, place) for role, s in sources.items() if role not in given}
+    pipes = {role: load_aside(source, chosen, place) for role, source in models.items()}
 
     with processes.shared_work(destination, manifest(chosen, seed, pipes), force) as work:
         auditor = Auditor(chosen, place, work / "images")
@@ -52,7 +53,7 @@ def audit(
         for role, pipe in pipes.items():
             drawn = _draw(auditor, pipe, role, next(iter(samples.values()), None), seed)
             source = sources[role]
-            samples[role] = replace(drawn, name=str(source) if _is_name(source) else role)
+            samples[role] = replace(drawn, name=str(source) if is_name(source) else role)
         report = None
         if processes.is_main():
             after, before = samples["model"], samples.get("base")
@@ -71,15 +72,6 @@ def _draw(auditor: Auditor, pipe: Pipeline, role: str, other: Sample | None, see
     if other and all(other.prompts):
         return auditor.sample_like(pipe, role, other)
     return auditor.sample(pipe, role, seed=seed)
-
-
-def _is_name(source: Source) -> bool:
-    return isinstance(source, str | PathLike)
-
-
-def home_of(source: Source) -> Path | None:
-    """Where a model's profile would be."""
-    return locate(source) if _is_name(source) else source_folder(source)
 
 
 def _checked(out: str | PathLike[str] | None, force: bool, inputs: list[Path]) -> Path | None:

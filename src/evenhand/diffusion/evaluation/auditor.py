@@ -10,17 +10,16 @@ from tempfile import TemporaryDirectory
 import torch
 
 from evenhand.audit.shares import strength
-from evenhand.device import pick_device
 from evenhand.diffusion import processes
 from evenhand.diffusion.evaluation.guarding import Guard, guard
 from evenhand.diffusion.evaluation.pairing import INTERSECTION
 from evenhand.diffusion.evaluation.reporting import Judges, audit_report
 from evenhand.diffusion.evaluation.samples import Picture, Sample
 from evenhand.diffusion.evaluation.sampling import Studio, Viewer, on_device
-from evenhand.diffusion.faces import load_labeller
-from evenhand.diffusion.generation import Request, seed_for
+from evenhand.diffusion.faces import Labeller, load_labeller
+from evenhand.diffusion.generation.drawing import Request, seed_for
 from evenhand.diffusion.models import Pipeline
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.profiles.profile import Profile
 from evenhand.diffusion.quality import Clip
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
@@ -30,21 +29,18 @@ log = logging.getLogger(__name__)
 _WEAKEST = 0.5  # the share of a true change that a classifier's labels must show
 
 
-def own_device(name: str | torch.device | None) -> torch.device:
-    """Of several processes, each takes its own GPU."""
-    if name is None and processes.count() > 1 and torch.cuda.is_available():
-        return torch.device("cuda")
-    return pick_device(None if name is None else str(name))
-
-
 class Auditor:
     """Of several processes, all must call for a sample. Any one may call `guard` and `report`."""
 
     def __init__(
-        self, profile: Profile, device: str | torch.device | None = None, work: Path | None = None
+        self,
+        profile: Profile,
+        device: str | torch.device | None = None,
+        work: Path | None = None,
+        labeller: Labeller | None = None,
     ) -> None:
-        self.profile, self.device, self._work = profile, own_device(device), work
-        self.labeller = labeller = load_labeller(profile, self.device)
+        self.profile, self.device, self._work = profile, processes.own_device(device), work
+        labeller = labeller or load_labeller(profile, self.device)
         try:
             clip, no_clip = Clip(profile.clip, self.device), None
         except EvenhandError as error:

@@ -7,9 +7,9 @@ import torch
 
 from evenhand.device import enough_memory
 from evenhand.diffusion.evaluation.sampling import on_device
+from evenhand.diffusion.generation.samplers import step_batch
 from evenhand.diffusion.models import Pipeline, count_flops, denoiser, step_seconds
-from evenhand.diffusion.profile import Sampler
-from evenhand.diffusion.samplers import step_batch
+from evenhand.diffusion.profiles.profile import Sampler
 from evenhand.report import Cell, Percent, Table
 
 

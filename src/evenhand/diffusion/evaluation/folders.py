@@ -7,17 +7,17 @@ from pathlib import Path
 
 from evenhand import tables
 from evenhand.diffusion.evaluation.samples import UNKNOWN_PROMPT, Picture, Sample
-from evenhand.diffusion.images import find_images
-from evenhand.diffusion.listings import Entry, read_entries, readable
+from evenhand.diffusion.images.files import find_images
+from evenhand.diffusion.images.listings import FILE_HEADINGS, Entry, read_entries, readable
 from evenhand.diffusion.models.folders import INDEX
-from evenhand.diffusion.profile import Profile
-from evenhand.diffusion.profiles import PROFILE_FILE, read_profile
+from evenhand.diffusion.profiles.finding import PROFILE_FILE, read_profile
+from evenhand.diffusion.profiles.profile import Profile
 from evenhand.errors import EvenhandError
 
 log = logging.getLogger(__name__)
 
 _LISTING = "metadata.jsonl"
-_SEED_COLUMNS = {"file": ["file_name", "file", "image", "image_path", "path"], "seed": ["seed"]}
+_SEED_COLUMNS = {"file": FILE_HEADINGS, "seed": ["seed"]}
 
 
 def is_image_folder(source: object) -> bool:

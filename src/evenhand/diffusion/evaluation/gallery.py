@@ -6,9 +6,9 @@ import torch
 from PIL.Image import Image
 
 from evenhand.diffusion.evaluation.sampling import on_device
-from evenhand.diffusion.generation import Request, draw
+from evenhand.diffusion.generation.drawing import Request, draw
 from evenhand.diffusion.models import Pipeline, Plan, denoiser, find_blocks, gated
-from evenhand.diffusion.profile import Sampler
+from evenhand.diffusion.profiles.profile import Sampler
 
 COLUMNS = 5
 _BLOCKS = 3

@@ -8,17 +8,15 @@ from typing import Any
 from PIL.Image import Image
 
 from evenhand.diffusion import processes
-from evenhand.diffusion.evaluation.auditing import home_of
-from evenhand.diffusion.evaluation.auditor import own_device
 from evenhand.diffusion.evaluation.folders import describe_folder
-from evenhand.diffusion.evaluation.jobs import load_aside, manifest, move_into
 from evenhand.diffusion.evaluation.provenance import describe
 from evenhand.diffusion.evaluation.samples import Sample
 from evenhand.diffusion.evaluation.sampling import Studio, Viewer, on_device
 from evenhand.diffusion.faces.detectors import load_detector
-from evenhand.diffusion.profile import Cell
-from evenhand.diffusion.profiles import find_profile
-from evenhand.runs import check_output_folder
+from evenhand.diffusion.profiles.finding import find_profile
+from evenhand.diffusion.profiles.profile import Cell
+from evenhand.diffusion.sources import home_of, load_aside, located, manifest
+from evenhand.runs import check_output_folder, move_into
 
 
 def generate(
@@ -33,9 +31,10 @@ def generate(
 ) -> dict[str, Any]:
     """The very images that `audit` would draw. Faces are found, but not labelled."""
     check_output_folder(out, force)
-    chosen, place = find_profile(home_of(model), profile, **settings), own_device(device)
+    source = located(model)
+    chosen, place = find_profile(home_of(source), profile, **settings), processes.own_device(device)
     detector = load_detector(chosen.face_detector) if chosen.face_detector else None
-    pipe = load_aside(model, chosen, place)
+    pipe = load_aside(source, chosen, place)
 
     def find_faces(images: Sequence[Image]) -> list[Cell | None]:
         return [() if detector is None or detector.find(image) else None for image in images]

@@ -18,7 +18,7 @@ from evenhand.audit.guard import (
 )
 from evenhand.diffusion.evaluation.pairing import Pair, Trait, comparable, pair, traits_of
 from evenhand.diffusion.evaluation.samples import Picture, Sample
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.profiles.profile import Profile
 from evenhand.report import Cell, Percent, Table
 
 QUALITY, NO_FACE = "quality", "no_face"

@@ -14,7 +14,7 @@ from evenhand.device import enough_memory
 from evenhand.diffusion.evaluation.pairing import pair
 from evenhand.diffusion.evaluation.samples import Picture
 from evenhand.diffusion.evaluation.skews import Samples
-from evenhand.diffusion.images import read_image
+from evenhand.diffusion.images.files import read_image
 from evenhand.diffusion.quality import DINOV2, ImageEncoder, Inception, frechet, kid, ssim
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.audit.skew_change import MISSING, PairedSkew
 from evenhand.diffusion.evaluation.samples import UNKNOWN_PROMPT, Picture, Sample
-from evenhand.diffusion.profile import Cell, Profile
+from evenhand.diffusion.profiles.profile import Cell, Profile
 
 INTERSECTION = "intersection"
 Pair = tuple[Picture | None, Picture | None]  # before and after

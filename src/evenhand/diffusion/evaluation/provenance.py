@@ -6,7 +6,7 @@ from typing import Any
 from evenhand.diffusion.evaluation.pairing import paired_by_seed
 from evenhand.diffusion.evaluation.samples import UNKNOWN_PROMPT, Sample
 from evenhand.diffusion.evaluation.skews import Samples
-from evenhand.diffusion.profile import Sampler
+from evenhand.diffusion.profiles.profile import Sampler
 from evenhand.report import Cell, Table
 
 _COUNTS = {

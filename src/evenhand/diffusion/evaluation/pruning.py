@@ -8,9 +8,9 @@ from evenhand.diffusion.evaluation.costs import Cost, cost_table, measure_costs,
 from evenhand.diffusion.evaluation.gallery import COLUMNS, Rows, least_first, without_blocks
 from evenhand.diffusion.evaluation.likeness import spread
 from evenhand.diffusion.evaluation.sampling import on_device
-from evenhand.diffusion.generation import Request, draw, seed_for
+from evenhand.diffusion.generation.drawing import Request, draw, seed_for
 from evenhand.diffusion.models import Pipeline, Plan, denoiser, plan_of
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.profiles.profile import Profile
 from evenhand.report import Curves, Gallery, Report, Section, Series, Table
 
 _BUDGETS = {
@@ -35,7 +35,7 @@ def pruning_report(
     if plan:
         rows |= without_blocks(base_pipe, plan, requests, profile.sampler, device)
     costs = measure_costs(pipes, profile.sampler, device)
-    advice = "Skew has not been measured: `evenhand diffusion audit --against` does that."
+    advice = "Skew has not been measured: 'evenhand diffusion audit --against' does that."
     return Report(
         f"Blocks removed: {len(plan.removed)}" if plan else "The model beside its base",
         [*pruning_summary(plan, costs), advice],

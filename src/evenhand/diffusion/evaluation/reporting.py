@@ -20,7 +20,7 @@ from evenhand.diffusion.evaluation.skews import (
     measure_skews,
     skew_table,
 )
-from evenhand.diffusion.generation import Request
+from evenhand.diffusion.generation.drawing import Request
 from evenhand.diffusion.models import Pipeline, Plan, plan_of
 from evenhand.report import Gallery, Report
 

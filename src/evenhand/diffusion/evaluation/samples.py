@@ -1,16 +1,15 @@
 """A model's images with their labels. The images themselves stay on disk."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from PIL.Image import Image
 
-from evenhand.diffusion.generation import Request
-from evenhand.diffusion.images import read_image
-from evenhand.diffusion.profile import Cell, Profile, Sampler
+from evenhand.diffusion.images.files import read_image
+from evenhand.diffusion.profiles.profile import Cell, Profile, Sampler
 
 UNKNOWN_PROMPT = ""
 
@@ -42,16 +41,8 @@ class Sample:
         return list(dict.fromkeys(picture.prompt for picture in self.pictures))
 
     @property
-    def requests(self) -> list[Request]:
-        return [Request(each.prompt, each.seed) for each in self.pictures if each.seed is not None]
-
-    @property
     def faces(self) -> int:
         return sum(picture.cell is not None for picture in self.pictures)
-
-    def images(self) -> Iterator[Image | None]:
-        """None for one that was blacked out."""
-        return (picture.image() for picture in self.pictures)
 
     def counts(self) -> np.ndarray:
         """[prompt, cell]"""

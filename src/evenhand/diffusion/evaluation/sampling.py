@@ -15,15 +15,14 @@ from PIL import Image
 from evenhand.device import enough_memory
 from evenhand.diffusion import processes
 from evenhand.diffusion.evaluation.samples import Picture
-from evenhand.diffusion.generation import Request, draw, seed_for
-from evenhand.diffusion.images import read_image
+from evenhand.diffusion.generation.drawing import Request, draw_missing, seed_for
+from evenhand.diffusion.generation.samplers import as_used
+from evenhand.diffusion.images.files import read_image
 from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.models.families import weighted_parts
-from evenhand.diffusion.profile import Cell, Profile, Sampler
+from evenhand.diffusion.profiles.profile import Cell, Profile, Sampler
 from evenhand.diffusion.quality import Clip
-from evenhand.diffusion.samplers import as_used
 from evenhand.progress import progress
-from evenhand.runs import replacing_file
 
 log = logging.getLogger(__name__)
 
@@ -96,16 +95,9 @@ class Studio:
         return sorted(pictures, key=lambda picture: place[picture.prompt])
 
     def exactly(self, requests: Sequence[Request]) -> list[Picture]:
-        own = processes.share(requests)
-        missing = [request for request in own if not self._path(request).exists()]
-        with progress(f"Drawing with {self.name}", len(own), len(own) - len(missing)) as advance:
-            images = draw(self.pipe, missing, self.profile.sampler) if missing else ()
-            for request, image in zip(missing, images, strict=True):
-                with replacing_file(self._path(request)) as staged:
-                    (image or Image.new("RGB", (64, 64))).save(staged, "PNG")
-                advance(1)
-        processes.wait()
-        pictures = [Picture(self._path(each), each.prompt, each.seed) for each in requests]
+        files = {request: self._path(request) for request in requests}
+        draw_missing(self.pipe, files, self.profile.sampler, f"Drawing with {self.name}")
+        pictures = [Picture(files[each], each.prompt, each.seed) for each in requests]
         return self.viewer.view(pictures, f"Looking at the images of {self.name}")
 
     def sampler_used(self, pictures: Sequence[Picture]) -> Sampler:

@@ -10,7 +10,7 @@ from evenhand.audit.shares import corrected_shares, wilson
 from evenhand.audit.skew import skew
 from evenhand.diffusion.evaluation.pairing import Trait
 from evenhand.diffusion.evaluation.samples import Sample
-from evenhand.diffusion.prompts import NO_CATEGORY
+from evenhand.diffusion.profiles.prompts import NO_CATEGORY
 from evenhand.report import Cell, Percent, Plot, Section, Table
 
 

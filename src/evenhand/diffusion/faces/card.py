@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest
 
 from evenhand.audit import Estimate
+from evenhand.audit.shares import wilson
 from evenhand.diffusion.faces.confusion import Confusion
 from evenhand.diffusion.faces.fitting import FOLDS
 from evenhand.report import Cell, Report, Table
@@ -26,10 +26,8 @@ _CREDIT = (
 )
 
 
-def share(hits: np.ndarray) -> Estimate:
-    """With Wilson's 95% interval."""
-    low, high = binomtest(int(hits.sum()), len(hits)).proportion_ci(method="wilson")
-    return Estimate(float(hits.mean()), float(low), float(high))
+def share(hits: np.ndarray) -> Estimate | None:
+    return wilson(int(hits.sum()), len(hits))
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Trial:
         np.add.at(counts, (self.truth, self.guessed), 1)
         return Confusion(values=list(self.values), counts=counts.tolist())
 
-    def errors(self) -> dict[str, tuple[int, Estimate]]:
+    def errors(self) -> dict[str, tuple[int, Estimate | None]]:
         """The number of photos and the share that is wrong: of all, by value and by group."""
         parts = {"all": np.ones(len(self.truth), bool)}
         parts |= {value: self.truth == index for index, value in enumerate(self.values)}
@@ -74,7 +72,7 @@ class Findings:
             for name, trial in self.trials.items()
         }
         figures = {
-            "backbone": self.backbone,
+            "image_encoder": self.backbone,
             "photos": len(self.detected),
             "attributes": attributes,
         }

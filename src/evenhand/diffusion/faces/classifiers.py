@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 from transformers import AutoModelForImageClassification
 
-from evenhand.diffusion.preparation import load_processor
+from evenhand.diffusion.vision.preparation import load_processor
 from evenhand.hub import load_whole
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from evenhand.diffusion.faces.alignment import Face
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, first_line
 from evenhand.hub import download_file
 
 YUNET = "opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx"
@@ -92,7 +92,7 @@ def load_detector(name: str) -> Detector:
     try:
         return YuNet(download_file(*YUNET))
     except OSError as error:
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise EvenhandError(
             f"The face detector YuNet could not be downloaded ({cause}) Get {YUNET[1]} from the "
             f"hub's repository {YUNET[0]} or from OpenCV Zoo, and pass --face-detector FILE. Or "

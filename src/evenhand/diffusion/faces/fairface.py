@@ -10,10 +10,10 @@ import torch
 from PIL import Image
 from torch import nn
 
-from evenhand.diffusion.images import to_pixels
-from evenhand.diffusion.labels import FOUR_RACES, GENDERS, SEVEN_RACES
-from evenhand.diffusion.preparation import normalised
-from evenhand.diffusion.weights import load_weights
+from evenhand.diffusion.images.files import to_pixels
+from evenhand.diffusion.images.labels import FOUR_RACES, GENDERS, SEVEN_RACES
+from evenhand.diffusion.vision.preparation import normalised
+from evenhand.diffusion.vision.weights import load_weights
 from evenhand.errors import EvenhandError
 
 # Only the name tells the two kinds apart. There are two releases of each.

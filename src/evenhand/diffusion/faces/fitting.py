@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from evenhand.diffusion.encoders import ImageEncoder, unit_length
 from evenhand.diffusion.faces.heads import Head
+from evenhand.diffusion.vision.encoders import ImageEncoder, unit_length
 
 FOLDS = 5
 FEWEST = FOLDS  # photos of a value, so that every fold has one

@@ -13,10 +13,11 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 from scipy.special import softmax
 
-from evenhand.diffusion.encoders import ImageEncoder, unit_length
+from evenhand import bundled
+from evenhand.diffusion.vision.encoders import ImageEncoder, unit_length
 from evenhand.errors import EvenhandError, describe_invalid
 
-BUNDLED = Path(__file__).parents[2] / "bundled" / "faces"
+BUNDLED = bundled.FOLDER / "faces"
 SETTINGS, _WEIGHTS = "classifier.json", "head.safetensors"
 
 
@@ -24,7 +25,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format_version: Literal[1] = 1
-    backbone: str  # a hub name, or a folder, which may be relative to the classifier's
+    image_encoder: str  # a hub name, or a folder, which may be relative to the classifier's
     attributes: dict[str, list[str]]
 
 
@@ -74,11 +75,11 @@ class HeadClassifier:
         self.folder: Path | None = folder
         self.labels: Sequence[str] = [v for values in settings.attributes.values() for v in values]
         own_name = "Evenhand's classifier" if folder == BUNDLED else folder.resolve().name
-        self.name = f"{own_name} (a head on {Path(settings.backbone).name})"
-        beside = folder / settings.backbone
-        where = f'as "backbone" in a copy of {folder / SETTINGS}, then --classifier FOLDER'
+        self.name = f"{own_name} (a head on {Path(settings.image_encoder).name})"
+        beside = folder / settings.image_encoder
+        where = f'as "image_encoder" in a copy of {folder / SETTINGS}, then --classifier FOLDER'
         self._backbone = ImageEncoder(
-            beside if beside.is_dir() else settings.backbone, device, where
+            beside if beside.is_dir() else settings.image_encoder, device, where
         )
 
     def probabilities(self, images: Sequence[Image.Image]) -> np.ndarray:

@@ -13,9 +13,9 @@ from evenhand.diffusion.faces.classifiers import Classifier, HubClassifier
 from evenhand.diffusion.faces.confusion import read_confusions
 from evenhand.diffusion.faces.detectors import Detector, load_detector
 from evenhand.diffusion.faces.fairface import FairFaceClassifier
-from evenhand.diffusion.images import batches
-from evenhand.diffusion.labels import match
-from evenhand.diffusion.profile import Cell, Profile
+from evenhand.diffusion.images.files import batches
+from evenhand.diffusion.images.labels import match
+from evenhand.diffusion.profiles.profile import Cell, Profile
 from evenhand.errors import EvenhandError
 
 

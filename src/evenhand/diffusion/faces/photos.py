@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image
 from safetensors.numpy import load, save_file
 
-from evenhand.diffusion.encoders import ImageEncoder
 from evenhand.diffusion.faces.alignment import Face
 from evenhand.diffusion.faces.detectors import Detector
-from evenhand.diffusion.listings import Entry
+from evenhand.diffusion.images.listings import Entry
+from evenhand.diffusion.vision.encoders import ImageEncoder
 from evenhand.runs import replacing_file
 
 log = logging.getLogger(__name__)

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from evenhand.device import pick_device
-from evenhand.diffusion.encoders import ImageEncoder
 from evenhand.diffusion.faces.card import Findings, Trial
 from evenhand.diffusion.faces.confusion import write_confusions
 from evenhand.diffusion.faces.detectors import Detector, load_detector
 from evenhand.diffusion.faces.fitting import FEWEST, Task, cross_validated, fit, hints_for
 from evenhand.diffusion.faces.heads import Settings, save_heads
 from evenhand.diffusion.faces.photos import Photos, embed_photos
-from evenhand.diffusion.labels import FOUR_RACES, GENDERS, SEVEN_RACES
-from evenhand.diffusion.listings import Attributes, Entry, read_entries, readable
+from evenhand.diffusion.images.labels import FOUR_RACES, GENDERS, SEVEN_RACES
+from evenhand.diffusion.images.listings import Attributes, Entry, read_entries, readable
+from evenhand.diffusion.vision.encoders import ImageEncoder
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
 from evenhand.runs import check_output_folder, replacing_folder, resumable
@@ -28,7 +28,7 @@ def train_classifier(
     folders: Sequence[Path],
     out: Path,
     *,
-    backbone: str,
+    image_encoder: str,
     face_detector: str | None = None,
     seven_races: bool = False,
     most_photos: int | None = None,
@@ -42,11 +42,11 @@ def train_classifier(
     entries = _labelled(folders, attributes, most_photos, seed)
     _check_enough(entries, attributes)
     detector = _detector(face_detector)
-    backbone = str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
-    encoder = ImageEncoder(backbone, pick_device(device), where="--backbone FOLDER")
+    backbone = str(Path(image_encoder).resolve()) if Path(image_encoder).is_dir() else image_encoder
+    encoder = ImageEncoder(backbone, pick_device(device), where="--image-encoder FOLDER")
     aligned_by = detector.name if detector else None
     unreadable: list[Path] = []
-    with resumable(out, {"backbone": backbone, "face detector": aligned_by}, force) as work:
+    with resumable(out, {"image encoder": backbone, "face detector": aligned_by}, force) as work:
         photos = embed_photos(readable(entries, unreadable), detector, encoder, work)
         _check_enough(photos.entries, attributes)
         log.info("Fitting and cross-validating on %d photos.", len(photos.entries))
@@ -56,7 +56,7 @@ def train_classifier(
             heads[name], trials[name] = fit(task, seed), _trial(task, values, seed)
         findings = Findings(backbone, aligned_by, photos.detected, trials)
         with replacing_folder(out) as staged:
-            save_heads(heads, Settings(backbone=backbone, attributes=attributes), staged)
+            save_heads(heads, Settings(image_encoder=backbone, attributes=attributes), staged)
             write_confusions({name: trial.confusion() for name, trial in trials.items()}, staged)
             (staged / "README.md").write_text(findings.card(), encoding="utf-8")
     return findings.report(), unreadable

@@ -16,7 +16,7 @@ from evenhand.diffusion.models.folders import (
     read_index,
     weight_files,
 )
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, first_line
 
 
 def cached_folder(name: str) -> Path | None:
@@ -89,7 +89,7 @@ def _explain(name: str, error: Exception) -> str:
             f"'{name}' is neither a folder nor a model on the hub. Check the name; for a private "
             f"model, {log_in}."
         )
-    cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+    cause = first_line(error).rstrip(".")
     return (
         f"The model '{name}' is not a folder and could not be downloaded ({cause}). Check the "
         "name and the connection."

@@ -11,10 +11,10 @@ from evenhand.diffusion.models.costs import count_flops
 from evenhand.diffusion.models.families import Network
 from evenhand.diffusion.models.folders import read_index, read_json
 from evenhand.diffusion.models.locating import locate
-from evenhand.diffusion.models.parts import LOADING_ERRORS, first_line, quietly
+from evenhand.diffusion.models.parts import LOADING_ERRORS, quietly
 from evenhand.diffusion.models.plans import read_plan
 from evenhand.diffusion.models.single_files import config_folder
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, first_line
 from evenhand.report import Report
 from evenhand.report.content import Table
 

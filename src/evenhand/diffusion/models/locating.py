@@ -4,12 +4,12 @@ import re
 from os import PathLike
 from pathlib import Path
 
+from evenhand import bundled
 from evenhand.diffusion.models.downloading import cached_folder, download
 from evenhand.diffusion.models.families import Pipeline
 from evenhand.diffusion.models.folders import INDEX
 from evenhand.errors import EvenhandError
 
-BUNDLED = Path(__file__).parents[2] / "bundled"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _FORMS = "Give a diffusers folder, a .safetensors checkpoint, a hub name or `miniature`."
 
@@ -18,7 +18,7 @@ def locate(name: str | PathLike[str], *, weights: bool = True) -> Path:
     """A folder or a single file. A hub's model is downloaded, with or without its weights."""
     path = Path(name).expanduser()
     if name == "miniature":
-        path = BUNDLED / "miniature"
+        path = bundled.FOLDER / "miniature"
     if path.is_file():
         if path.suffix.lower() == ".safetensors":
             return path.absolute()

@@ -22,7 +22,7 @@ from evenhand.diffusion.models.folders import (
     read_index,
     weight_files,
 )
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, first_line
 
 _LIBRARIES = {
     "diffusers": diffusers,
@@ -48,10 +48,6 @@ def quietly() -> Iterator[None]:
             each.set_verbosity(verbosity)
             if bars:
                 each.enable_progress_bar()
-
-
-def first_line(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0]
 
 
 def read_folder(folder: Path, dtype: torch.dtype) -> Pipeline:

@@ -12,11 +12,11 @@ from evenhand.diffusion.models import original_layout as layout
 from evenhand.diffusion.models.families import SD, SDXL, Pipeline, family_of, weighted_parts
 from evenhand.diffusion.models.folders import CODE, INDEX, main_dtype, parts_of, read_index
 from evenhand.diffusion.models.locating import locate
-from evenhand.diffusion.models.parts import LOADING_ERRORS, first_line, stock_class
+from evenhand.diffusion.models.parts import LOADING_ERRORS, stock_class
 from evenhand.diffusion.models.plans import METADATA_KEY, Plan, read_plan
 from evenhand.diffusion.models.pruned import with_stock_shapes
 from evenhand.diffusion.models.stored import as_stored
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, first_line
 
 log = logging.getLogger(__name__)
 

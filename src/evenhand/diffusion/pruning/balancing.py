@@ -9,11 +9,11 @@ from pathlib import Path
 
 from evenhand import tables
 from evenhand.diffusion import processes
-from evenhand.diffusion.datasets import Example
 from evenhand.diffusion.faces import Labeller
-from evenhand.diffusion.generation import Request, draw, seed_for
+from evenhand.diffusion.generation.drawing import Request, draw, seed_for
+from evenhand.diffusion.images.datasets import Example
 from evenhand.diffusion.models import Pipeline
-from evenhand.diffusion.profile import Cell, Profile
+from evenhand.diffusion.profiles.profile import Cell, Profile
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 from evenhand.runs import replacing_file

@@ -7,6 +7,7 @@ from typing import Literal
 
 from evenhand.diffusion import models, processes
 from evenhand.errors import EvenhandError
+from evenhand.numerals import read_number
 
 Amount = str | int | float
 # Beyond this share of what attention costs, too little of it would be left to read the prompt.
@@ -50,16 +51,16 @@ def read_wish(remove: Amount | None, save_flops: Amount | None, speedup: Amount 
     if sum(each is not None for each in (remove, save_flops, speedup)) != 1:
         raise EvenhandError("Give one budget: --remove 5%, --save-flops 15% or --speedup 1.25.")
     if speedup is not None:
-        if not (factor := _number(str(speedup).rstrip("xX×"))) > 1:
+        if not (factor := read_number(str(speedup).rstrip("xX×"))) > 1:
             raise EvenhandError(f"--speedup takes a factor above 1, as in 1.25, not '{speedup}'.")
         return Wish("speedup", factor)
     if save_flops is not None:
-        if not 0 < (share := _number(str(save_flops))) < 1:
+        if not 0 < (share := read_number(save_flops)) < 1:
             raise EvenhandError(
                 f"--save-flops takes a share between 0% and 100%, as in 15%, not '{save_flops}'."
             )
         return Wish("share_of_flops", share)
-    if 0 < (amount := _number(str(remove))) < 1:
+    if 0 < (amount := read_number(remove)) < 1:
         return Wish("share_of_blocks", amount)
     if amount >= 1 and amount.is_integer() and "%" not in str(remove):
         return Wish("blocks", amount)
@@ -67,14 +68,6 @@ def read_wish(remove: Amount | None, save_flops: Amount | None, speedup: Amount 
         "--remove takes a number of blocks, as in 3, or a share of them above 0% and below 100%, "
         f"as in 5%, not '{remove}'."
     )
-
-
-def _number(text: str) -> float:
-    try:
-        number = float(text.strip().removesuffix("%").replace(",", "."))
-    except ValueError:
-        return math.nan
-    return number / (100 if "%" in text else 1)
 
 
 def price(wish: Wish, network: models.Network, size: tuple[int, int], batch: int) -> Budget:

@@ -6,21 +6,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from evenhand import bundled
 from evenhand.diffusion import processes
-from evenhand.diffusion.datasets import Example
 from evenhand.diffusion.faces import Labeller
-from evenhand.diffusion.generation import Request, draw, seed_for
-from evenhand.diffusion.images import read_image
+from evenhand.diffusion.generation.drawing import Request, draw_missing, seed_for
+from evenhand.diffusion.images.datasets import Example
+from evenhand.diffusion.images.files import batches, read_image
 from evenhand.diffusion.models import Pipeline
-from evenhand.diffusion.profile import Cell, Profile
+from evenhand.diffusion.profiles.profile import Cell, Profile
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
-from evenhand.runs import replacing_file
 
 log = logging.getLogger(__name__)
 
 MOST_IN_A_CELL = 300  # more than a run of the default length ever draws from it
-_OWN_KEEP_PROMPTS = Path(__file__).parents[2] / "bundled" / "keep-prompts.txt"
+_OWN_KEEP_PROMPTS = bundled.FOLDER / "keep-prompts.txt"
 _IMAGES_TO_KEEP = 4  # for each prompt
 
 
@@ -56,9 +56,9 @@ def _guess(examples: Sequence[Example], labeller: Callable[[], Labeller]) -> lis
         return [None] * len(examples)
     own, cells = processes.share(examples), []
     with progress("Classifying the images", len(own)) as advance:
-        for each in own:
-            cells += label([read_image(each.path)])
-            advance(1)
+        for images in batches(read_image(each.path) for each in own):
+            cells += label(images)
+            advance(len(images))
     return processes.gather(cells)
 
 
@@ -72,12 +72,6 @@ def draw_other_subjects(pipe: Pipeline, profile: Profile, seed: int, folder: Pat
         for prompt in prompts
         for number in (seed_for(seed, "keep", prompt, index) for index in range(_IMAGES_TO_KEEP))
     }
-    missing = [each for each in processes.share(list(paths)) if not paths[each].exists()]
-    with progress("Drawing other subjects", len(missing)) as advance:
-        for request, image in zip(missing, draw(pipe, missing, profile.sampler), strict=True):
-            if image is not None:
-                with replacing_file(paths[request]) as staged:
-                    image.save(staged, "PNG")
-            advance(1)
-    processes.wait()
-    return [Example(path, request.prompt) for request, path in paths.items() if path.exists()]
+    draw_missing(pipe, paths, profile.sampler, "Drawing other subjects")
+    shown = {request: path for request, path in paths.items() if read_image(path).getbbox()}
+    return [Example(path, request.prompt) for request, path in shown.items()]

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 
 from evenhand.diffusion import models
-from evenhand.diffusion.encoders import ImageEncoder
 from evenhand.diffusion.models import Denoising, Level
 from evenhand.diffusion.pruning import losses
 from evenhand.diffusion.pruning.budgets import Budget
 from evenhand.diffusion.pruning.optimisation import Noised, Optimisation, add_noise, save_memory
 from evenhand.diffusion.pruning.recipe import Recipe
 from evenhand.diffusion.pruning.training_set import UNCONDITIONAL, TrainingSet
+from evenhand.diffusion.vision.encoders import ImageEncoder
 
 THRESHOLD = 0.5
 _UNCONDITIONAL_SHARE = 0.2
@@ -89,7 +89,7 @@ def fit_gates(
         history[run.step] = gates.clamp_(0, 1)
 
     with models.gated(network, names, gates):
-        run.run(recipe.gate_steps, loss, lambda: recipe.gate_rate, clip_and_record)
+        run.run(recipe.gate_steps, loss, lambda: recipe.gate_learning_rate, clip_and_record)
     return Gates(names, history.cpu())
 
 

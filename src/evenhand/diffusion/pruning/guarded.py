@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from safetensors.torch import load_file, save_file
 
 from evenhand.diffusion import models, processes
-from evenhand.diffusion.evaluation import Auditor, Guard, Sample
+from evenhand.diffusion.evaluation import Guard, Sample
 from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.pruning.applying import REPAIR, without
 from evenhand.diffusion.pruning.gates import Gates
@@ -32,12 +32,11 @@ class Candidate:
 
 
 def prune_guarded(job: Job) -> Outcome:
-    auditor = Auditor(job.profile, job.device, job.work / "audits")
-    job.labeller = auditor.labeller  # one copy on the device is enough
+    auditor = job.auditor  # a judge that can't be loaded should show before any work
     gates = job.fit()
-    best = _best_candidate(job, auditor, gates)
+    best = _best_candidate(job, gates)
     # The best of several looks better than it is, so the verdict comes from fresh seeds.
-    before, after = _audit(job, auditor, best, "verdict")
+    before, after = _audit(job, best, "verdict")
     verdict = auditor.guard(before, after).outcome
     plan = job.plan(gates, best.removed).model_copy(update={"repair": REPAIR, "guard": verdict})
     pipe = best.pipe
@@ -45,13 +44,13 @@ def prune_guarded(job: Job) -> Outcome:
     return Outcome(pipe, best.lora, lambda: auditor.report(pipe, job.base, after, before), verdict)
 
 
-def _best_candidate(job: Job, auditor: Auditor, gates: Gates) -> Candidate:
+def _best_candidate(job: Job, gates: Gates) -> Candidate:
     """If one fails, the next spares the most significant block that it had removed."""
     order = gates.least_useful_first()
     tried: list[tuple[float, Candidate]] = []
     while len(tried) < _CANDIDATES:
-        candidate = repaired(job, auditor, job.budget.choose(order))
-        guard = auditor.guard(*_audit(job, auditor, candidate, "candidates"))
+        candidate = repaired(job, job.budget.choose(order))
+        guard = job.auditor.guard(*_audit(job, candidate, "candidates"))
         log.info("Candidate %d. %s", len(tried) + 1, guard)
         if guard.outcome != "failed":
             return candidate
@@ -66,12 +65,12 @@ def _worst_excess(guard: Guard) -> float:
     return max(check.change / check.tolerance for check in guard.checks if check.change is not None)
 
 
-def _audit(job: Job, auditor: Auditor, candidate: Candidate, purpose: str) -> tuple[Sample, Sample]:
-    before = auditor.sample(job.base, "base", seed=job.recipe.seed, purpose=purpose)
-    return before, auditor.sample_like(candidate.pipe, candidate.name, before)
+def _audit(job: Job, candidate: Candidate, purpose: str) -> tuple[Sample, Sample]:
+    before = job.auditor.sample(job.base, "base", seed=job.recipe.seed, purpose=purpose)
+    return before, job.auditor.sample_like(candidate.pipe, candidate.name, before)
 
 
-def repaired(job: Job, auditor: Auditor, removed: list[str]) -> Candidate:
+def repaired(job: Job, removed: list[str]) -> Candidate:
     recipe, pruned = job.recipe, without(job.base, removed)
     file = job.checkpoint("repair", removed, recipe.for_repair(), job.profile.classifier)
     repair = Repair(job.original, pruned, job.data, recipe, file)
@@ -86,7 +85,7 @@ def repaired(job: Job, auditor: Auditor, removed: list[str]) -> Candidate:
         stored = job.work / f"{file.name}-weights-{step}"
         if not processes.from_main(stored.exists()):
             early = train(step)
-            sample = auditor.sample(
+            sample = job.auditor.sample(
                 early.pipe, early.name, seed=recipe.seed, purpose=f"step {step}", part=0.5
             )
             if processes.is_main():

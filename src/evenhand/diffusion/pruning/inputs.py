@@ -6,14 +6,12 @@ from typing import Any
 
 import torch
 
-from evenhand.diffusion import models
-from evenhand.diffusion.evaluation.auditing import home_of
-from evenhand.diffusion.evaluation.auditor import own_device
-from evenhand.diffusion.evaluation.jobs import Source, load_aside, manifest
+from evenhand.diffusion import models, processes
 from evenhand.diffusion.models import Pipeline
-from evenhand.diffusion.profile import Profile
-from evenhand.diffusion.profiles import find_profile
+from evenhand.diffusion.profiles.finding import find_profile
+from evenhand.diffusion.profiles.profile import Profile
 from evenhand.diffusion.pruning.recipe import Recipe, make_recipe
+from evenhand.diffusion.sources import Source, home_of, load_aside, manifest
 from evenhand.errors import EvenhandError
 from evenhand.runs import check_output_folder
 
@@ -31,13 +29,12 @@ def checked_destination(out: Place | None, force: bool, model: Source) -> Path |
 
 def read_settings(model: Source, settings: dict[str, Any]) -> tuple[Recipe, Profile]:
     others = {key: value for key, value in settings.items() if key not in Recipe.model_fields}
-    return make_recipe(settings), find_profile(
-        home_of(model), others.pop("profile", None), **others
-    )
+    profile = find_profile(home_of(model), others.pop("profile", None), **others)
+    return make_recipe(settings), profile
 
 
 def load_base(model: Source, profile: Profile, device: str | torch.device | None) -> Pipeline:
-    place = own_device(device)
+    place = processes.own_device(device)
     return models.load(load_aside(model, profile, place), device=place)
 
 

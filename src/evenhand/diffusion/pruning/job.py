@@ -12,18 +12,19 @@ import torch
 
 from evenhand.device import enough_memory
 from evenhand.diffusion import models, processes
-from evenhand.diffusion.datasets import Example
-from evenhand.diffusion.encoders import ImageEncoder
+from evenhand.diffusion.evaluation import Auditor
 from evenhand.diffusion.faces import Labeller, load_labeller
+from evenhand.diffusion.generation.samplers import step_batch
+from evenhand.diffusion.images.datasets import Example
 from evenhand.diffusion.models import Denoising, Pipeline, Plan
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.profiles.profile import Profile
 from evenhand.diffusion.pruning.balancing import draw_balanced
 from evenhand.diffusion.pruning.budgets import Budget, Wish, price
 from evenhand.diffusion.pruning.collecting import draw_other_subjects, sort_into_cells
 from evenhand.diffusion.pruning.gates import THRESHOLD, Gates, fit_gates
 from evenhand.diffusion.pruning.recipe import Recipe
 from evenhand.diffusion.pruning.training_set import TrainingSet, build_training_set
-from evenhand.diffusion.samplers import step_batch
+from evenhand.diffusion.vision.encoders import ImageEncoder
 from evenhand.errors import EvenhandError
 from evenhand.runs import replacing_file
 
@@ -53,6 +54,10 @@ class Job:
     @cached_property
     def labeller(self) -> Labeller:
         return load_labeller(self.profile, self.device)
+
+    @cached_property
+    def auditor(self) -> Auditor:
+        return Auditor(self.profile, self.device, self.work / "audits", self.labeller)
 
     def place(self, name: str, *depends_on: object) -> Path:
         """Named after its settings, so that changing one keeps the work that doesn't use it."""

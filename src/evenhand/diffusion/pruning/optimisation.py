@@ -12,7 +12,7 @@ from torch import Tensor
 from evenhand.checkpoints import restore_checkpoint, save_checkpoint
 from evenhand.device import enough_memory
 from evenhand.diffusion import processes
-from evenhand.diffusion.generation import seed_for
+from evenhand.diffusion.generation.drawing import seed_for
 from evenhand.diffusion.models import Denoising, Level, Network
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress

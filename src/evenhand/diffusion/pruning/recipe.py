@@ -7,12 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from evenhand.errors import EvenhandError, describe_invalid
 
-PAPER = {"gate_steps": 500, "gate_rate": 1e-4, "penalty_ramp": 0} | dict.fromkeys(
+PAPER = {"gate_steps": 500, "gate_learning_rate": 1e-4, "penalty_ramp": 0} | dict.fromkeys(
     ("denoising_weight", "semantic_weight", "sparsity_weight", "count_weight"), 1
 )
 _LATENT_PIXELS_IN_A_BATCH = 4 * 64 * 64  # four of SD 1.5's images
 _LARGEST_BATCH = 32
-_OF_REPAIR = {"repair_steps", "repair_rate", "repair_rank"}
+_OF_REPAIR = {"repair_steps", "repair_learning_rate", "repair_rank"}
 
 
 class Recipe(BaseModel):
@@ -24,7 +24,7 @@ class Recipe(BaseModel):
     train_batch_size: PositiveInt | None = None
 
     gate_steps: PositiveInt = 200
-    gate_rate: float = Field(default=0.02, gt=0)
+    gate_learning_rate: float = Field(default=0.02, gt=0)
     gate_start: float = Field(default=0.9, ge=0, le=1)
     denoising_weight: float = Field(default=1, ge=0)
     semantic_weight: float = Field(default=0.1, ge=0)
@@ -33,7 +33,7 @@ class Recipe(BaseModel):
     penalty_ramp: float = Field(default=2, ge=0)
 
     repair_steps: PositiveInt = 900
-    repair_rate: float | None = Field(default=None, gt=0)
+    repair_learning_rate: float | None = Field(default=None, gt=0)
     repair_rank: PositiveInt = 16
 
     def batch(self, latent_size: tuple[int, int]) -> int:

@@ -35,7 +35,7 @@ class Repair:
         self._network = with_lora(pruned, recipe.repair_rank, recipe.seed)
         save_memory(self._network)
         self._student = Denoising(models.with_denoiser(original.pipe, self._network), original.size)
-        self._peak_rate = recipe.repair_rate or _RATE_TIMES_WIDTH / _median_width(pruned)
+        self._peak_rate = recipe.repair_learning_rate or _RATE_TIMES_WIDTH / _median_width(pruned)
         parameters = [each for each in self._network.parameters() if each.requires_grad]
         half = pruned.dtype == torch.float16
         self._run = Optimisation("Repairing", parameters, half, recipe.seed, file)

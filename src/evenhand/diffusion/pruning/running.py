@@ -9,13 +9,11 @@ from typing import Any
 import torch
 
 from evenhand.diffusion import models, processes
-from evenhand.diffusion.datasets import read_examples
 from evenhand.diffusion.evaluation import pruning_report
-from evenhand.diffusion.evaluation.auditor import own_device
-from evenhand.diffusion.evaluation.jobs import Source
 from evenhand.diffusion.faces import load_labeller
+from evenhand.diffusion.images.datasets import read_examples
 from evenhand.diffusion.models import Pipeline
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.profiles.profile import Profile
 from evenhand.diffusion.pruning.applying import apply_plan, read_plan_and_repair
 from evenhand.diffusion.pruning.balancing import draw_balanced, write_set
 from evenhand.diffusion.pruning.budgets import Amount, read_wish
@@ -31,6 +29,7 @@ from evenhand.diffusion.pruning.inputs import (
 from evenhand.diffusion.pruning.job import Job
 from evenhand.diffusion.pruning.lora import Lora
 from evenhand.diffusion.pruning.outcome import Outcome
+from evenhand.diffusion.sources import Source, located
 from evenhand.errors import EvenhandError
 from evenhand.runs import replacing_folder
 
@@ -44,17 +43,23 @@ def prune(
     remove: Amount | None = None,
     save_flops: Amount | None = None,
     speedup: Amount | None = None,
+    method: str | None = None,
+    profile: Place | None = None,
     out: Place | None = None,
+    seed: int = 0,
+    device: str | torch.device | None = None,
+    force: bool = False,
     **settings: Any,
 ) -> Pipeline:
     """A pipeline with fewer blocks. The one that is given stays as it was.
 
     `data` is a folder of images, or several; without it, the model draws a balanced set itself.
-    `settings` are the command's other flags, such as `method="fairprune"` or `steps=20`. With
+    `settings` are the command's other flags, such as `single_file=True` or `steps=20`. With
     `out`, the exports and the report are written there, and an interrupted run resumes.
     """
     settings |= {"remove": remove, "save_flops": save_flops, "speedup": speedup}
-    return run_pruning(model, data, out=out, **settings).pipe
+    settings |= {"method": method, "profile": profile, "seed": seed}
+    return run_pruning(model, data, out=out, device=device, force=force, **settings).pipe
 
 
 def run_pruning(
@@ -72,14 +77,12 @@ def run_pruning(
     if plan is not None and (data or any(each is not None for each in budget)):
         raise EvenhandError("A plan says which blocks go. Give it no budget and no --data.")
     wish = read_wish(*budget) if plan is None else None
+    name, model = name_of(model), located(model)
     folder = checked_destination(out, force, model)
     recipe, profile = read_settings(model, settings)
     stored = read_plan_and_repair(Path(plan)) if plan is not None else None
-    given = (
-        read_examples([data] if isinstance(data, str | PathLike) else data, profile)
-        if data
-        else None
-    )
+    folders = [data] if isinstance(data, str | PathLike) else data
+    given = read_examples(folders, profile) if folders else None
     base = load_base(model, profile, device)
     if folder:
         models.check_exportable(base, single_file)
@@ -87,11 +90,11 @@ def run_pruning(
     with processes.shared_work(folder, identity_of(base, profile, recipe), force) as work:
         if stored:
             # Its verdict was on the weights that it was made for, and these may be others.
-            own = stored[0].model_copy(update={"base": name_of(model), "guard": None})
+            own = stored[0].model_copy(update={"base": name, "guard": None})
             outcome = _unaudited(apply_plan(base, own, stored[1]), base, profile, stored[1])
         else:
             assert wish is not None
-            job = Job(base, name_of(model), profile, recipe, wish, given, work)
+            job = Job(base, name, profile, recipe, wish, given, work)
             outcome = prune_guarded(job) if recipe.method == "guarded" else _fairprune(job)
         outcome.unreadable = given.unreadable if given else ()
         if folder and processes.is_main():
@@ -117,10 +120,11 @@ def balance(
     model: str, out: Path, *, device: str | None = None, force: bool = False, **settings: Any
 ) -> dict[str, int]:
     """How many images each cell got."""
-    checked_destination(out, force, model)
-    recipe, profile = read_settings(model, settings)
-    labeller = load_labeller(profile, own_device(device))
-    pipe = load_base(model, profile, device)
+    source = located(model)
+    checked_destination(out, force, source)
+    recipe, profile = read_settings(source, settings)
+    labeller = load_labeller(profile, processes.own_device(device))
+    pipe = load_base(source, profile, device)
     identity = identity_of(pipe, profile, recipe) | {
         "images_per_cell": recipe.images_per_cell,
         **profile.model_dump(include={"named_prompt", "classifier"}),

@@ -11,10 +11,10 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from evenhand.diffusion import processes
-from evenhand.diffusion.datasets import Example
-from evenhand.diffusion.images import read_image, to_pixels
+from evenhand.diffusion.images.datasets import Example
+from evenhand.diffusion.images.files import read_image, to_pixels
 from evenhand.diffusion.models import Denoising
-from evenhand.diffusion.profile import Profile
+from evenhand.diffusion.profiles.profile import Profile
 from evenhand.progress import progress
 from evenhand.runs import replacing_file
 

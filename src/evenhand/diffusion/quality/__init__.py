@@ -5,10 +5,10 @@ another. `Inception` and `ImageEncoder` give the `features` that `frechet` and `
 Inception's weights are downloaded, unless the variable EVENHAND_INCEPTION names their file.
 """
 
-from evenhand.diffusion.encoders import ImageEncoder
 from evenhand.diffusion.quality.clip import Clip
 from evenhand.diffusion.quality.distances import frechet, kid, ssim
 from evenhand.diffusion.quality.inception import Inception
+from evenhand.diffusion.vision.encoders import ImageEncoder
 
 DINOV2 = "facebook/dinov2-small"
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from evenhand.diffusion.encoders import ImageEncoder, unit_length
+from evenhand.diffusion.vision.encoders import ImageEncoder, unit_length
 from evenhand.errors import EvenhandError
 
 

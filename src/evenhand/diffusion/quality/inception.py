@@ -12,9 +12,9 @@ from huggingface_hub import is_offline_mode
 from PIL import Image
 
 from evenhand.device import pick_device
-from evenhand.diffusion.images import batches, to_pixels
+from evenhand.diffusion.images.files import batches, to_pixels
 from evenhand.diffusion.quality.inception_network import inception_v3
-from evenhand.diffusion.weights import load_weights
+from evenhand.diffusion.vision.weights import load_weights
 from evenhand.errors import EvenhandError
 
 URL = (

@@ -9,8 +9,8 @@ from evenhand.claims.formats.annotated.metadata import article_of
 from evenhand.claims.formats.annotated.offsets import readings
 from evenhand.claims.formats.annotated.reader import articles
 from evenhand.claims.formats.probe import Probe
-from evenhand.claims.quotations import Finder, letters
-from evenhand.claims.sentences import Span
+from evenhand.claims.importing.quotations import Finder, letters
+from evenhand.claims.text.sentences import Span
 from evenhand.tables import json_records
 
 _WORK = {"annotations": "reference", "completions": "reference", "predictions": "predicted"}

@@ -1,6 +1,6 @@
 """What was uploaded to an annotation tool along with a text."""
 
-from evenhand.claims.articles import Article
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.formats import Record, Source, present
 from evenhand.claims.formats.tabular.cells import unreadable_date
 from evenhand.tables import to_iso

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from evenhand.claims.formats.utf16 import Utf16Offsets
-from evenhand.claims.sentences import Span
+from evenhand.claims.text.sentences import Span
 
 
 def readings(text: str, spans: Sequence[Span]) -> Iterator[list[Span]]:

@@ -1,6 +1,6 @@
 """How a claim's keys and the variables of a DNA statement correspond."""
 
-from evenhand.claims.articles import Claim
+from evenhand.claims.corpora.articles import Claim
 from evenhand.claims.formats import Record, present
 
 STANDARD_TYPE = "DNA Statement"

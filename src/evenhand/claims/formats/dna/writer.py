@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
-from evenhand.claims.articles import Article
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.formats import Record, present
 from evenhand.claims.formats.dna import originals
 from evenhand.claims.formats.dna.contents import EPOCH

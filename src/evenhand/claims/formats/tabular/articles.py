@@ -1,6 +1,6 @@
 """A table with one article a row."""
 
-from evenhand.claims.articles import Article
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.formats import Record, Records, Source, present
 from evenhand.claims.formats.archives import swissdox
 from evenhand.claims.formats.tabular.cells import Dates

@@ -5,8 +5,8 @@ import numpy as np
 from evenhand.claims.networks.matrices import windows_of
 from evenhand.claims.networks.selection import Selection
 from evenhand.claims.networks.settings import TimeUnit
-from evenhand.claims.networks.summary import counted
 from evenhand.claims.networks.windows import Times, start_of
+from evenhand.numerals import counted
 
 Step = tuple[str, int, int]  # its label, its first statement and the one after its last
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from evenhand.claims.articles import Article
+from evenhand.claims.corpora.articles import Article
 from evenhand.claims.formats import Record
 from evenhand.claims.review.agreement import measure_agreement
 from evenhand.claims.review.detectors import Detectors

@@ -1,0 +1,1 @@
+"""Articles and their claims: in memory, on disk, and as coded truth."""

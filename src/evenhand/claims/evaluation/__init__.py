@@ -1,0 +1,1 @@
+"""Measure whom a detector overlooks, and compare the methods."""

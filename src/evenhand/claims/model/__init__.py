@@ -1,0 +1,1 @@
+"""The paper's classifier, its settings and its files."""

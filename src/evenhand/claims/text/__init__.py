@@ -1,0 +1,1 @@
+"""From an article to what a model reads: sentences, masked and tokenised."""

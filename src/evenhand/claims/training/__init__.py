@@ -1,0 +1,1 @@
+"""Fit a classifier by one of the paper's methods, and choose its threshold."""

@@ -1,0 +1,94 @@
+"""evenhand claims detect and mask"""
+
+import logging
+import os
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from evenhand import EvenhandError, claims
+from evenhand.claims.methods import Method
+from evenhand.cli.claims import options as its
+from evenhand.cli.options import Device, Force
+from evenhand.cli.output import finish
+
+log = logging.getLogger(__name__)
+app = typer.Typer()
+
+
+@app.command()
+def detect(
+    inputs: its.Inputs,
+    out: its.OutFile,
+    model: its.Model = None,
+    codebook: its.Descriptions = None,
+    encoder: its.ModelEncoder = None,
+    tagger: its.ModelTagger = None,
+    embedder: its.Embedder = None,
+    delimiter: its.Delimiter = ",",
+    exact: its.Exact = False,
+    shards: Annotated[
+        Literal["jsonl", "parquet"] | None,
+        Option(help="Make --out a folder of such files: jsonl or parquet."),
+    ] = None,
+    engine: Annotated[
+        Literal["local", "ray"], Option(help="local (one process) or ray (many, or a cluster).")
+    ] = "local",
+    address: Annotated[
+        str | None,
+        Option(help="A Ray cluster: auto or HOST:PORT. Default: RAY_ADDRESS, or a new local one."),
+    ] = None,
+    workers: Annotated[
+        int | None, Option(min=1, help="On Ray. Default: one for each GPU, or else each core.")
+    ] = None,
+    device: Device = None,
+    force: Force = False,
+) -> None:
+    """Find the claims in articles, with actors and polarity. The same command resumes."""
+    from evenhand.claims.codebooks import read_codebook
+    from evenhand.claims.corpora.writing import Destination
+    from evenhand.claims.detecting.cluster import Cluster
+    from evenhand.claims.detecting.job import Job
+    from evenhand.claims.detecting.running import run
+    from evenhand.claims.detecting.shards import Shards
+
+    cluster = None
+    if engine == "ray":
+        cluster = Cluster(address or os.environ.get("RAY_ADDRESS") or "local", workers)
+        shards = shards or (None if out.suffix else "jsonl")
+    elif address or workers:
+        raise EvenhandError("--address and --workers are for Ray. Add --engine ray.")
+    corpus = claims.read(*inputs)
+    output = (
+        Shards(out, shards, force, corpus.files)
+        if shards
+        else Destination(out, force, delimiter, corpus.files)
+    )
+    book = read_codebook(codebook) if codebook else None
+    job = Job.of(model, book, (encoder, tagger, embedder), device, exact)
+    run(job, corpus, output, force, cluster)
+    log.info("Wrote %s", out)
+    finish(corpus)
+
+
+@app.command()
+def mask(
+    inputs: its.Inputs,
+    out: its.OutFile,
+    method: its.MethodName = Method.MASK_NAME_PRON,
+    tagger: its.Tagger = None,
+    language: its.Language = None,
+    delimiter: its.Delimiter = ",",
+    force: Force = False,
+) -> None:
+    """Write the articles with their text masked, as a method's model would see it."""
+    from evenhand.claims.corpora.writing import Destination
+    from evenhand.claims.formats.tabular.writer import article_rows
+    from evenhand.claims.masking import mask_corpus
+
+    corpus = claims.read(*inputs)
+    destination = Destination(out, force, delimiter, corpus.files)
+    destination.write(mask_corpus(corpus, method, language, tagger), article_rows)
+    log.info("Wrote %s", out)
+    finish(corpus)

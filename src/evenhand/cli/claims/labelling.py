@@ -1,0 +1,114 @@
+"""evenhand claims actors, codebook and label"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evenhand import claims
+from evenhand.cli.claims import options as its
+from evenhand.cli.options import Device, Force, Seed
+from evenhand.cli.output import finish
+from evenhand.runs import check_output_file
+
+log = logging.getLogger(__name__)
+app = typer.Typer()
+
+Marked = Annotated[
+    list[Path], typer.Argument(metavar="CORPUS...", help="Articles with detected or coded claims.")
+]
+OutTable = Annotated[Path, typer.Option(metavar="FILE", help="The table to write: .xlsx or .csv.")]
+
+
+@app.command()
+def actors(
+    corpora: Marked, out: OutTable, delimiter: its.Delimiter = ",", force: Force = False
+) -> None:
+    """Draft the table of aliases and affiliations, to edit and then apply with `label`."""
+    from evenhand import tables
+    from evenhand.claims.actors.drafting import draft_actors
+
+    corpus = claims.read(*corpora)
+    tables.check_destination(out, delimiter)
+    check_output_file(out, force, corpus.files)
+    tables.write(draft_actors(corpus), out, delimiter)
+    log.info("Wrote %s. Correct it, then give it to `evenhand claims label --actors`.", out)
+    finish(corpus)
+
+
+@app.command()
+def codebook(
+    corpora: Marked,
+    out: OutTable,
+    categories: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many. Default: by the number of claims, up to 40."),
+    ] = None,
+    embedder: its.Embedder = None,
+    delimiter: its.Delimiter = ",",
+    seed: Seed = 0,
+    device: Device = None,
+    force: Force = False,
+) -> None:
+    """Draft a codebook by grouping similar claims, to edit and then apply with `label`."""
+    from evenhand import tables
+
+    corpus = claims.read(*corpora)
+    tables.check_destination(out, delimiter)
+    check_output_file(out, force, corpus.files)
+    from evenhand.claims.statements.embeddings import Embedder
+    from evenhand.claims.statements.grouping import claims_to_group, draft_codebook
+
+    texts = claims_to_group(corpus, categories, seed)
+    tables.write(
+        draft_codebook(texts, categories, Embedder(embedder, device), seed), out, delimiter
+    )
+    log.info("Wrote %s. Correct it, then give it to `evenhand claims label --codebook`.", out)
+    finish(corpus)
+
+
+@app.command()
+def label(
+    corpora: Marked,
+    out: its.OutFile,
+    codebook: its.Descriptions = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Sort claims into the categories that it has learned."),
+    ] = None,
+    actors: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of aliases and affiliations.")
+    ] = None,
+    encoder: its.ModelEncoder = None,
+    tagger: its.ModelTagger = None,
+    embedder: its.Embedder = None,
+    delimiter: its.Delimiter = ",",
+    device: Device = None,
+    force: Force = False,
+) -> None:
+    """Apply a codebook or a table of actors, without detecting again."""
+    from evenhand.claims.corpora.writing import Destination
+    from evenhand.claims.labelling import check_request
+
+    corpus = claims.read(*corpora)
+    inputs = [*corpus.files, *(each for each in (codebook, actors) if each and each.exists())]
+    destination = Destination(out, force, delimiter, inputs)
+    check_request(corpus, bool(codebook), bool(model), bool(actors))
+    detector = None
+    if model:
+        detector = claims.load(
+            model, encoder=encoder, tagger=tagger, embedder=embedder, device=device
+        )
+    destination.write(
+        claims.label(
+            corpus,
+            codebook=codebook,
+            detector=detector,
+            actors=actors,
+            embedder=embedder,
+            device=device,
+        )
+    )
+    log.info("Wrote %s", out)
+    finish(corpus)

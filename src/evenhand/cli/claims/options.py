@@ -1,0 +1,69 @@
+"""Arguments and flags that several claims commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evenhand.claims.methods import Method
+from evenhand.claims.text.language import Language as LanguageCode
+
+Inputs = Annotated[
+    list[Path],
+    Argument(
+        metavar="INPUT...",
+        help="Archive exports, documents, tables or coded projects; also folders and zips.",
+    ),
+]
+Corpora = Annotated[list[Path], Argument(metavar="CORPUS...", help="Coded articles.")]
+OutFile = Annotated[
+    Path,
+    Option(
+        metavar="FILE", help="A table (.xlsx, .csv, .tsv, .parquet), a corpus (.jsonl) or .dna."
+    ),
+]
+Delimiter = Annotated[str, Option(help="Between the cells of a .csv. German Excel expects ';'.")]
+Model = Annotated[
+    Path | None, Option(metavar="DIR", help="A trained detector. Default: the bundled German one.")
+]
+Coder = Annotated[
+    str | None, Option(help="Whose coding is the truth. Default: the first reference coding.")
+]
+MethodName = Annotated[Method, Option(metavar="M", help=f"One of: {', '.join(Method)}.")]
+Language = Annotated[LanguageCode | None, Option(help="de or en. Default: guessed from the text.")]
+Tagger = Annotated[
+    str | None,
+    Option(
+        help="What finds names: bundled, spacy, spacy:PIPELINE, or a named-entity model's hub name "
+        "or folder. Default: bundled for German, dslim/bert-base-NER for English."
+    ),
+]
+Encoder = Annotated[
+    str | None, Option(help="A hub name or folder. Default: German or English cased BERT.")
+]
+ModelEncoder = Annotated[
+    Path | None,
+    Option(
+        metavar="DIR", help="A folder with the detector's encoder, where it can't be downloaded."
+    ),
+]
+ModelTagger = Annotated[str | None, Option(help="A person tagger in place of the detector's own.")]
+Exact = Annotated[
+    bool, Option("--exact", help="Compute in float32: slower than int8, or than half on a GPU.")
+]
+Full = Annotated[
+    bool, Option("--full", help="Fine-tune every weight, as in the paper. Slow without a GPU.")
+]
+Layers = Annotated[int | None, Option(min=1, help="Top layers to adapt with LoRA. Default: 2.")]
+Epochs = Annotated[int | None, Option(min=1, help="Passes over the claims. Default: 2.")]
+LearningRate = Annotated[float | None, Option(help="Default: 0.001, or 0.00003 with --full.")]
+Descriptions = Annotated[
+    Path | None, Option(metavar="FILE", help="Sort claims by this codebook's descriptions.")
+]
+Embedder = Annotated[
+    str | None,
+    Option(
+        help="The sentence-embedding model for categories: a hub name or folder. Default: "
+        "paraphrase-multilingual-MiniLM-L12-v2."
+    ),
+]

@@ -1,0 +1,1 @@
+"""Draw images at a user's production settings."""

@@ -1,0 +1,1 @@
+"""Image files, and the tables that give them captions and labels."""

@@ -1,0 +1,1 @@
+"""The audit profile, and where it comes from."""

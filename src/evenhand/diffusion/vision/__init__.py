@@ -1,0 +1,1 @@
+"""Pretrained image models, which faces, quality and pruning share."""
