@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from evenhand.claims.actors.organizations import organization_name
+from evenhand.claims.actors.organizations import Organizations
 from evenhand.claims.actors.states import state_actor
 from evenhand.claims.text.language import Language
 from evenhand.claims.text.sentences import Span
@@ -52,7 +52,9 @@ _IN_GOVERNMENT = re.compile(
 _GROUP_IN_PARLIAMENT = re.compile(r"-\w*(?i:fraktion|klub)\w*$")
 
 
-def stated_organization(text: str, mentions: Sequence[Span], language: Language) -> str | None:
+def stated_organization(
+    text: str, mentions: Sequence[Span], language: Language, organizations: Organizations
+) -> str | None:
     """What the words around any mention of one person say."""
     for pattern in map(re.compile, _PATTERNS[language]):
         for start, end in mentions:
@@ -63,7 +65,7 @@ def stated_organization(text: str, mentions: Sequence[Span], language: Language)
             if found:
                 first, last = found.span("org")
                 last = first + len(_GROUP_IN_PARLIAMENT.sub("", found["org"]))
-                name = organization_name(text, (first, last), language)
+                name = organizations.name((first, last))
                 return "Grüne" if name in ("grüne", "grünen") else name
     before = (text[max(0, start - _REACH) : start] for start, _ in mentions)
     return next(filter(None, map(_public_office, before)), None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from evenhand.claims.actors.organizations import organization_name
+from evenhand.claims.actors.organizations import Organizations
 from evenhand.claims.actors.people import People
 from evenhand.claims.actors.speakers import Speaker, Turns
 from evenhand.claims.actors.spelling import tidy
@@ -35,7 +35,7 @@ class Cast:
     def __init__(self, text: str, sentences: Sequence[Span], masker: Masker) -> None:
         self._text, self._sentences, self._language = text, sentences, masker.language
         self._tagger = Masker(Method.MASK_NAME, masker.language, masker.tagger)
-        self._turns = Turns(text)
+        self._turns, self._organizations = Turns(text), Organizations(text, masker.language)
 
     @cached_property
     def _people(self) -> People:
@@ -45,7 +45,7 @@ class Cast:
             for (offset, _), spans in zip(self._sentences, found, strict=True)
             for start, end in spans
         ]
-        return People(self._text, sorted(names), self._language)
+        return People(self._text, sorted(names), self._language, self._organizations)
 
     def claimants(self, sentence: Span, mentions: Sequence[Mention]) -> list[Actor]:
         """Who makes a claim, given the mentions that the actor head points at."""
@@ -78,8 +78,7 @@ class Cast:
     def _actor(self, mention: Mention) -> Actor:
         span = mention.span
         if mention.kind != "person":
-            name = organization_name(self._text, span, self._language)
-            return Actor(name, mention.kind, None, span)
+            return Actor(self._organizations.name(span), mention.kind, None, span)
         people = self._people
         name = people.full_name(span) or people.holder(span) or tidy(self._text[slice(*span)])
         return Actor(name, "person", people.organization(name) if name else None, span)

@@ -1,10 +1,12 @@
 """The name of an organisation or group, from its mention in an article."""
 
 import re
+from collections import Counter
+from functools import cached_property
 
 from evenhand.claims.actors.abbreviations import introduced
 from evenhand.claims.actors.spelling import tidy
-from evenhand.claims.actors.states import state_actor, with_its_state
+from evenhand.claims.actors.states import state_actor, states_in, with_its_state
 from evenhand.claims.text.language import Language, words
 from evenhand.claims.text.sentences import Span
 
@@ -16,31 +18,49 @@ _SHORT_FORMS = words("Ministerium Kommission Kammer Gewerkschaft Verband Ausschu
 _DESCRIPTIONS = words("Gewerkschaft Organisation Partei Oppositionspartei Bewegung Verein Konzern")
 _PROPER_NAME = r"ver\.di|[A-ZÄÖÜ][\w-]+(?: [A-ZÄÖÜ][\w-]+){0,2}"
 _STANDS_FOR_IT = re.compile(r"(?<=[A-ZÄÖÜ])-(?:Seite|Spitze|Führung|Bericht|Schreiben|Vorstand)$")
+_GENITIVE = re.compile(r"(?i:\b(?:des|eines))\s+(?:\w+en\s+)?$")
 _MASCULINE = re.compile(r"(?i:rat|bund|verband|ausschuss|verein|hof|tag|senat|kreis|dienst|ring)$")
 _NEUTER = re.compile(r"(?i:um|amt|ment|haus|komitee|bündnis|institut|gericht|kabinett|werk|kreuz)$")
 _PARTY_MEMBERS = words("Grünen Linken Liberalen Konservativen Freiheitlichen")
 
 
-def organization_name(text: str, span: Span, language: Language) -> str:
-    start, end = span
-    name = _ARTICLE.sub("", tidy(text[start:end]))
-    if language == "de":
-        name = _STANDS_FOR_IT.sub("", name)
-    if long_form := dict(introduced(text)).get(name) if f"({name})" in text else None:
-        start, end = long_form
-        name = tidy(text[start:end])
-    if language != "de":
-        return name
-    is_genitive = re.search(
-        r"(?i:\b(?:des|eines))\s+(?:\w+en\s+)?$", text[max(0, start - 40) : start]
-    )
-    name = _nominative(_CLASSIFIER.sub("", name), bool(is_genitive))
-    if name in _SHORT_FORMS:
-        longer = re.findall(rf"\b[A-ZÄÖÜ][\w-]+(?i:{name})", text[max(0, start - 3000) : start])
-        name = longer[-1] if longer else name
-    if name in _DESCRIPTIONS and (named := re.search(rf"(?i:{name}) ({_PROPER_NAME})", text)):
-        return named[1]
-    return state_actor(name) or with_its_state(name, text)
+class Organizations:
+    """Those of one article. What takes a pass over its text is done once."""
+
+    def __init__(self, text: str, language: Language) -> None:
+        self._text, self._language = text, language
+        self._described: dict[str, str | None] = {}
+
+    def name(self, span: Span) -> str:
+        name = _ARTICLE.sub("", tidy(self._text[slice(*span)]))
+        if self._language == "de":
+            name = _STANDS_FOR_IT.sub("", name)
+        if long_form := self._long_forms.get(name):
+            span, name = long_form, tidy(self._text[slice(*long_form)])
+        return self._in_german(name, span[0]) if self._language == "de" else name
+
+    def _in_german(self, name: str, start: int) -> str:
+        before = self._text[max(0, start - 3000) : start]
+        name = _nominative(_CLASSIFIER.sub("", name), bool(_GENITIVE.search(before[-40:])))
+        if name in _SHORT_FORMS:
+            name = [name, *re.findall(rf"\b[A-ZÄÖÜ][\w-]+(?i:{name})", before)][-1]
+        if name in _DESCRIPTIONS and (proper := self._proper_name(name)):
+            return proper
+        return state_actor(name) or with_its_state(name, lambda: self._states)
+
+    def _proper_name(self, description: str) -> str | None:
+        if description not in self._described:
+            named = re.search(rf"(?i:{description}) ({_PROPER_NAME})", self._text)
+            self._described[description] = named[1] if named else None
+        return self._described[description]
+
+    @cached_property
+    def _long_forms(self) -> dict[str, Span]:
+        return dict(introduced(self._text))
+
+    @cached_property
+    def _states(self) -> Counter[str]:
+        return states_in(self._text)
 
 
 def _nominative(name: str, is_genitive: bool) -> str:

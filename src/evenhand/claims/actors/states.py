@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
 # The name, the stem of its adjective, and other names. Berlin, Wien and Brüssel are left out: they
 # also stand for a city's government or the EU.
@@ -58,12 +59,17 @@ _OF_ANY_STATE = re.compile(
 )
 
 
-def with_its_state(name: str, text: str) -> str:
+def states_in(text: str) -> Counter[str]:
+    """How often the text names or hints at each."""
+    found = (_CUES.get(word) or _FORMS.get(word) for word in re.findall(r"\w+", text))
+    return Counter(state for state in found if state and state not in _OF_LAENDER)
+
+
+def with_its_state(name: str, states: Callable[[], Counter[str]]) -> str:
     """A bare "Regierung" would merge all governments. It is the one that the article is about."""
     if not (kind := _OF_ANY_STATE.fullmatch(name)):
         return name
-    found = (_CUES.get(word) or _FORMS.get(word) for word in re.findall(r"\w+", text))
-    counts = Counter(state for state in found if state and state not in _OF_LAENDER)
+    counts = states()
     if "Bundes" in name or name == "Ministerrat":
         counts = Counter({state: counts[state] for state in ("Deutschland", "Österreich")})
     (state, most), (_, second), *_ = [*counts.most_common(2), ("", 0), ("", 0)]
