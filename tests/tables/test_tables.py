@@ -170,3 +170,11 @@ def test_image_labels_that_excel_saved(real_data):
     assert (found["3-9"], found["10-19"]) == (stored["9-Mar"], stored["19-Oct"] + stored["Oct-19"])
     assert set(found) <= set(ages)
     assert found.total() == stored.total()
+
+
+def test_a_workbook_opens_with_its_cells_legible(tmp_path):
+    rows = [("code", "examples"), ("Rundfunkgebühren", "Ein Satz. " * 20 + "\nNoch einer.")]
+    tables.write(rows, tmp_path / "a.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert [sheet.column_dimensions[letter].width for letter in "AB"] == [18, 60]
+    assert [bool(cell.alignment.wrap_text) for cell in sheet[2]] == [False, True]

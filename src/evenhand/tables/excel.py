@@ -5,13 +5,15 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles import Alignment
+from openpyxl.utils import get_column_letter
 
 from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.tables.containers import damaged, opened_zip
@@ -21,6 +23,7 @@ from evenhand.tables.shared_strings import SharedStrings, check_lengths
 
 _LONGEST_CELL = 32_767
 _MOST_ROWS = 1_048_576
+_WIDEST_COLUMN, _LONGEST_WRAPPED = 60, 2000  # characters; a whole article would fill the screen
 # XML can't hold these characters, so Excel spells them _x000B_. That spelling needs escaping too.
 _UNWRITABLE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ESCAPED = re.compile(r"_x((?![dD][89a-fA-F])[0-9A-Fa-f]{4})_")
@@ -93,6 +96,11 @@ def write(rows: Iterable[Sequence[object]], path: Path) -> None:
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("Table")
     sheet.freeze_panes = "A2"
+    rows = iter(rows)
+    top = list(islice(rows, TOP_ROWS))
+    for at, column in enumerate(zip_longest(*top), 1):
+        longest = max(len(as_text(value)) for value in column)
+        sheet.column_dimensions[get_column_letter(at)].width = min(longest + 2, _WIDEST_COLUMN)
 
     def cell(value: object, number: int) -> object:
         if not isinstance(value, str):
@@ -102,10 +110,12 @@ def write(rows: Iterable[Sequence[object]], path: Path) -> None:
             raise _too_much(f"{_LONGEST_CELL:,} characters in a cell, and row {number:,} has more")
         written = WriteOnlyCell(sheet, text)
         written.data_type = "s"  # never a formula
+        if "\n" in text and len(text) <= _LONGEST_WRAPPED:  # or Excel runs its lines together
+            written.alignment = Alignment(wrap_text=True)
         return written
 
     try:
-        for number, row in enumerate(rows, 1):
+        for number, row in enumerate(chain(top, rows), 1):
             if number > _MOST_ROWS:
                 raise _too_much(f"{_MOST_ROWS:,} rows, and there are more")
             sheet.append([cell(value, number) for value in row])
