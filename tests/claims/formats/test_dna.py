@@ -5,15 +5,18 @@ import csv
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
 from evenhand import EvenhandError, claims
 from evenhand.claims.corpora.reference import coded_articles
 from evenhand.claims.formats.dna.project import password_hash
-from tests.toy import FIXTURES, write_jsonl
+from evenhand.claims.formats.sqlite_files import address
+from tests.toy import FIXTURES, read_jsonl, write_jsonl
 
 TEXT = "😀 Brandl will bauen. Der Verband 🏠 lehnt das ab. Es regnet."
+SET = "UPDATE SETTINGS SET Value ="
 BRANDL = {"start": 2, "end": 20, "actor": "Anna Brandl", "actor_kind": "person", "polarity": 1}
 VERBAND = {"start": 21, "end": 48, "actor": "Verband", "actor_kind": "group", "polarity": -1}
 DETECTED = {
@@ -65,6 +68,42 @@ def test_a_models_statements_stay_apart_from_a_persons(tmp_path):
     assert sql(tmp_path / "a.dna", by_coder) == [("Ida", 1), (model["coder"], 3)]
 
 
+def test_a_database_of_format_version_1_still_opens_whole():
+    assert records(FIXTURES / "dna-v1.dna") == read_jsonl(FIXTURES / "dna-v1.jsonl")
+
+
+def test_windows_line_ends_move_no_highlight_in_dna(tmp_path):
+    text = "Titel\r\n\r\nVorspann \nBrandl will Busse.\r\nEnde."
+    article = DETECTED | {"text": text, "sentences": [[19, 37]]}
+    article["claims"] = [{"start": 19, "end": 37, "coder": "model"}]
+    claims.read(write_jsonl(tmp_path / "a.jsonl", [article])).save(path := tmp_path / "a.dna")
+    ((stored, start, stop),) = sql(path, "SELECT Text, Start, Stop FROM DOCUMENTS, STATEMENTS")
+    in_text_pane = stored.replace("\r\n", "\n")
+    assert in_text_pane[start:stop] == stored[start:stop] == "Brandl will Busse."
+    assert records(path) == [article]
+
+
+@pytest.mark.parametrize("start", [7, 9], ids=["coded in the text pane", "added by a script"])
+def test_statements_are_placed_in_a_text_with_windows_line_ends(detected, start):
+    sql(detected, "DROP TABLE EVENHAND_ORIGINALS")
+    sql(detected, "UPDATE DOCUMENTS SET Text = 'Titel\r\n\r\nBrandl will Busse. Es regnet.'")
+    sql(detected, f"UPDATE STATEMENTS SET Start = {start}, Stop = {start + 18}")
+    (article,) = claims.read(detected)
+    assert {article.text[c.start : c.end] for c in article.claims} == {"Brandl will Busse."}
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        (PureWindowsPath(r"\\server\home\a b.dna"), "file:////server/home/a%20b.dna"),
+        (PureWindowsPath(r"C:\a#1.dna"), "file:///C:/a%231.dna"),
+        (PurePosixPath("/a?.dna"), "file:///a%3F.dna"),
+    ],
+)
+def test_sqlite_is_given_no_host_for_a_network_drive(path, expected):
+    assert address(path) == expected
+
+
 def test_uncoded_and_empty_articles_stay_apart(tmp_path):
     claims.read(FIXTURES / "corpus-v1.jsonl").save(tmp_path / "a.dna")
     first, empty, uncoded = claims.read(tmp_path / "a.dna")
@@ -77,6 +116,7 @@ def test_dna_sees_utf_16_offsets_seconds_and_one_statement_for_each_category(det
     assert sql(detected, "SELECT Date, LENGTH(Title) FROM DOCUMENTS") == [(1450981800, 190)]
     assert sql(detected, "SELECT Name FROM CODERS") == [("Admin",), ("model",)]
     assert sql(detected, "SELECT COUNT(*) FROM DATASHORTTEXT") == [(3 * 5,)]
+    assert sql(detected, "SELECT Value FROM SETTINGS WHERE Property = 'version'") == [("3.0.7",)]
     assert sql(detected, "PRAGMA foreign_key_check") == []
 
 
@@ -126,7 +166,8 @@ def test_a_detector_is_known_by_its_name_when_dna_copies_its_statements(detected
             lambda path: path.write_bytes(path.read_bytes().replace(b"E TABLE", b"E T\xd6BLE")),
             "damaged",
         ),
-        (lambda path: sql(path, "UPDATE SETTINGS SET Value = '4.0'"), "Upgrade Evenhand"),
+        (lambda path: sql(path, f"{SET} '4.0' WHERE Property = 'version'"), "DNA 4.0.*Upgrade"),
+        (lambda path: sql(path, f"{SET} 2 WHERE Property LIKE 'evenhand%'"), "version 2.*Upgrade"),
     ],
 )
 def test_a_bad_database_is_named(detected, damage, cause):

@@ -25,13 +25,15 @@ class Hints:
         labels: Mapping[str, str | Iterable[str]] | None,
         date_order: str | None,
     ) -> Self:
-        columns = {_OTHER_NAMES.get(key, key): name for key, name in (columns or {}).items()}
+        columns = {key.lower(): name for key, name in (columns or {}).items()}
+        columns = {_OTHER_NAMES.get(key, key): name for key, name in columns.items()}
+        labels = {role.lower(): names for role, names in (labels or {}).items()}
         _check_choices("--column", columns, HEADINGS)
-        _check_choices("--label", labels or {}, LABELS)
+        _check_choices("--label", labels, LABELS)
         _check_choices("--date-order", [date_order] if date_order else [], list(DateOrder))
         roles = {
             plain(name): role
-            for role, names in (labels or {}).items()
+            for role, names in labels.items()
             for name in ([names] if isinstance(names, str) else names)
         }
         return cls(columns, roles, DateOrder(date_order) if date_order else None)

@@ -1,29 +1,16 @@
 """A look into a file, just deep enough to tell its format."""
 
-import sqlite3
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 
-from evenhand.claims.formats import Record
+from evenhand.claims.formats import Record, sqlite_files
 from evenhand.claims.formats.hints import Hints
 from evenhand.errors import UnreadableFileError
 from evenhand.tables import containers, json_records
 from evenhand.tables.decoding import utf_16_variant
 
-SQLITE = b"SQLite format 3\0"
-# SQLite's message quotes a damaged schema, and Python then fails to decode the message.
-SQLITE_FAULTS = (sqlite3.DatabaseError, UnicodeDecodeError)
 _DEPTH = 1 << 20  # a saved web page can begin with a great deal of script
-
-
-def read_only(path: Path) -> sqlite3.Connection:
-    """Even to read a database in WAL mode, SQLite puts files beside it, unless it is immutable."""
-    path = path.resolve()
-    with path.open("rb") as file:
-        is_wal_mode = file.read(19)[18:] == b"\2"
-    is_at_rest = is_wal_mode and not Path(f"{path}-wal").exists()
-    return sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable={is_at_rest:d}", uri=True)
 
 
 class Probe:
@@ -60,9 +47,8 @@ class Probe:
 
     @cached_property
     def tables(self) -> set[str]:
-        """The names of an SQLite file's tables, in lower case."""
-        if self.start.startswith(SQLITE):
-            with suppress(*SQLITE_FAULTS), closing(read_only(self.path)) as database:
-                rows = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-                return {name.lower() for (name,) in rows}
+        """The names of an SQLite file's tables, in upper case."""
+        if self.start.startswith(sqlite_files.SIGNATURE):
+            with suppress(*sqlite_files.FAULTS), closing(sqlite_files.read_only(self.path)) as db:
+                return sqlite_files.tables(db)
         return set()

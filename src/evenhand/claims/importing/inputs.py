@@ -105,7 +105,8 @@ class Unpacker:
         if file.unpack is None:
             yield file.path
             return
-        with tempfile.TemporaryDirectory() as folder:
+        # Windows can't delete a file that a reader which failed still has open.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             # A member's own name could lead out of the folder.
             suffix = file.path.suffix if file.path.suffix[1:].isalnum() else ""
             path = Path(folder) / f"unpacked{suffix[:20]}"

@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
+from evenhand.claims.formats import sqlite_files
 from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.runs import check_output_file, replacing_file
 
@@ -29,7 +30,7 @@ class StorageError(UnreadableFileError):
 
 
 def is_project(head: bytes) -> bool:
-    return head.startswith(b"SQLite format 3\0") and head[68:72] == _APPLICATION_ID
+    return head.startswith(sqlite_files.SIGNATURE) and head[68:72] == _APPLICATION_ID
 
 
 def now() -> str:
@@ -76,7 +77,7 @@ class Project:
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[Database]:
         """On the disk when the block ends, or not at all."""
-        address = f"{self.path.absolute().as_uri()}?mode=rw"
+        address = f"{sqlite_files.address(self.path.absolute())}?mode=rw"
         try:
             with (
                 self._turn,

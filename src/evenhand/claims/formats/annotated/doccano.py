@@ -6,8 +6,8 @@ from typing import Any
 from evenhand.claims.formats import Record, Records, Source
 from evenhand.claims.formats.annotated.marks import Document, Mark, expecting
 from evenhand.claims.formats.annotated.metadata import article_of
-from evenhand.claims.formats.annotated.offsets import likeliest
 from evenhand.claims.formats.annotated.reader import articles
+from evenhand.claims.formats.offsets import likeliest
 from evenhand.claims.formats.probe import Probe
 from evenhand.tables import json_records
 

@@ -6,8 +6,8 @@ from typing import Any
 from evenhand.claims.formats import Record, Records, Source
 from evenhand.claims.formats.annotated.marks import Document, Mark, expecting
 from evenhand.claims.formats.annotated.metadata import article_of
-from evenhand.claims.formats.annotated.offsets import readings
 from evenhand.claims.formats.annotated.reader import articles
+from evenhand.claims.formats.offsets import readings
 from evenhand.claims.formats.probe import Probe
 from evenhand.claims.importing.quotations import Finder, letters
 from evenhand.claims.text.sentences import Span

@@ -8,10 +8,10 @@ from zipfile import ZipFile
 from evenhand.claims.formats import Record, Records, Source
 from evenhand.claims.formats.annotated.marks import Document, Label, Mark, expecting
 from evenhand.claims.formats.annotated.metadata import article_of
-from evenhand.claims.formats.annotated.offsets import likeliest
 from evenhand.claims.formats.annotated.reader import articles
 from evenhand.claims.formats.documents.description import DATE_IN_NAME
 from evenhand.claims.formats.markup import Element, local_name, xml_tree
+from evenhand.claims.formats.offsets import likeliest
 from evenhand.claims.formats.probe import Probe
 from evenhand.limits import ARTICLE_LENGTH, DOCUMENT_SIZE
 from evenhand.tables.containers import damaged, opened_zip
@@ -36,12 +36,7 @@ def _documents(source: Source) -> Iterator[Document]:
             name = element.get("name") or PurePosixPath(element.get("plainTextPath", "")).stem
             place = f"{source.path}, source '{name or number}'"
             # A PDF's or a recording's text is a source of its own inside it.
-            holder = next(
-                iter(
-                    element.xpath("*[local-name()='Representation' or local-name()='Transcript']")
-                ),
-                element,
-            )
+            holder = next(element.iterchildren("{*}Representation", "{*}Transcript"), element)
             text = project.text(holder, place)
             if text is None:
                 cause = "the project doesn't hold its text. Export it with its sources"
@@ -54,11 +49,8 @@ def _documents(source: Source) -> Iterator[Document]:
             own_id = name if name and name not in ids else f"{source.name}-{number}"
             ids.add(own_id)
             article = {"title": name} | article_of(values, source, place, own_id)
-            if (
-                areas := len(element.findall("{*}PDFSelection"))
-                if holder.find("{*}PlainTextSelection") is None
-                else 0
-            ):
+            areas = len(element.findall("{*}PDFSelection"))
+            if areas and holder.find("{*}PlainTextSelection") is None:
                 source.skipped.append(f"{place}: passages coded only as areas of a page: {areas}.")
             if whole := len(element.findall("{*}Coding")):
                 source.skipped.append(f"{place}: codes for the whole source: {whole}.")

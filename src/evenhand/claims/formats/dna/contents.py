@@ -9,7 +9,9 @@ from datetime import datetime, time, timedelta
 from evenhand.claims.formats import Record, present
 from evenhand.claims.formats.dna.database import coder_names, format_of
 from evenhand.claims.formats.dna.mapping import STANDARD_TYPE, claim_of, standard_name
+from evenhand.claims.formats.offsets import likeliest
 from evenhand.claims.formats.utf16 import Utf16Offsets
+from evenhand.claims.text.sentences import Span
 
 EPOCH = datetime(1970, 1, 1)
 
@@ -72,16 +74,13 @@ class Contents:
         date = self._date(row["Date"])
         article = {"date": date, **cells("source", "title", "section", "author")}
         article = present(article | {"variables": present(variables)}) | {"text": text}
-        document, offsets = Document(row["ID"], article, {}, [], [], []), Utf16Offsets(text)
+        document = Document(row["ID"], article, {}, [], [], [])
         if date is None and row["Date"] not in (None, ""):
             document.doubts.append(f"can't read the date '{row['Date']!s:.40}', so it has none")
         query = "SELECT * FROM placed WHERE DocumentId = ? ORDER BY ID"
-        for statement in self._database.execute(query, [row["ID"]]):
+        statements = self._database.execute(query, [row["ID"]]).fetchall()
+        for statement, (start, end) in zip(statements, _spans(text, statements), strict=True):
             number, kind = statement["ID"], statement["StatementTypeId"]
-            units = [
-                n if isinstance(n, int) else -1 for n in (statement["Start"], statement["Stop"])
-            ]
-            start, end = offsets.to_characters(*units)
             coder = self._coders.get(statement["Coder"], f"Coder {statement['Coder']}")
             marked = {"start": start, "end": end, "coder": coder}
             label, values = self._types.get(kind, STANDARD_TYPE), self._values(number, document)
@@ -109,3 +108,16 @@ class Contents:
             moment = EPOCH + timedelta(seconds=stored // 1000 if self.format == 2 else stored)
             return (moment.date() if moment.time() == time.min else moment).isoformat()
         return None
+
+
+def _spans(text: str, statements: list[sqlite3.Row]) -> list[Span]:
+    """What was coded in DNA's text pane counts a Windows line end as one; what scripts add, two."""
+
+    def offset(stored: object) -> int:
+        return stored if isinstance(stored, int) else -1
+
+    given = [(offset(each["Start"]), offset(each["Stop"])) for each in statements]
+    if "\r\n" in text:
+        return likeliest(text, given)
+    offsets = Utf16Offsets(text)
+    return [offsets.to_characters(*span) for span in given]

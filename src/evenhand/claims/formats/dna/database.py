@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from evenhand.claims.formats.probe import SQLITE, SQLITE_FAULTS, read_only
+from evenhand.claims.formats.sqlite_files import FAULTS, SIGNATURE, read_only, tables
 from evenhand.errors import UnreadableFileError
 
+FORMAT_VERSION = 1  # of our own table
 _VALUES = ("DATABOOLEAN", "DATAINTEGER", "DATALONGTEXT")
 _COLUMNS = {
     "SETTINGS": "Property Value",
@@ -24,12 +25,12 @@ _COLUMNS = {
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
     with path.open("rb") as file:
         start = file.read(4096)
-    if b"<discourse" in start and not start.startswith(SQLITE):
+    if b"<discourse" in start and not start.startswith(SIGNATURE):
         raise UnreadableFileError(
             f"{path} is in DNA's format 1 (XML). DNA converts it: import it into a new database "
             "in DNA 2.0, and use that file."
         )
-    if not start.startswith(SQLITE):
+    if not start.startswith(SIGNATURE):
         fault = "is not a DNA database" if start else "is empty"
         raise UnreadableFileError(f"{path} {fault}. Use the .dna file that DNA saved.")
     try:
@@ -38,7 +39,7 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
             database.text_factory = lambda raw: raw.decode(errors="replace")
             _check(database, path)
             yield database
-    except SQLITE_FAULTS as error:
+    except FAULTS as error:
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_READONLY")):
             raise UnreadableFileError(f"{path} is in use. Close it in DNA first.") from None
         cause = f" ({error})" if isinstance(error, sqlite3.Error) else ""
@@ -56,10 +57,17 @@ def _check(database: sqlite3.Connection, path: Path) -> None:
     (verdict,) = database.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
         raise UnreadableFileError(f"{path} is damaged. Copy it again, or use a backup.")
-    row = database.execute("SELECT Value FROM SETTINGS WHERE Property = 'version'").fetchone()
-    if row and not str(row[0]).startswith(("2", "3")):
+    settings = {
+        row[0]: str(row[1]) for row in database.execute("SELECT Property, Value FROM SETTINGS")
+    }
+    if (ours := settings.get("evenhand_format_version")) not in (None, str(FORMAT_VERSION)):
         raise UnreadableFileError(
-            f"{path} is from DNA {row[0]}, and this release reads formats 2 and 3. "
+            f"{path} has format_version {ours}, and this release reads {FORMAT_VERSION}. "
+            "Upgrade Evenhand."
+        )
+    if not (theirs := settings.get("version", "3")).startswith(("2", "3")):
+        raise UnreadableFileError(
+            f"{path} is from DNA {theirs}, and this release reads formats 2 and 3. "
             "Upgrade Evenhand."
         )
     for table, columns in _COLUMNS.items():
@@ -69,11 +77,6 @@ def _check(database: sqlite3.Connection, path: Path) -> None:
                 f"{path} is damaged: its table {table} lacks the column {missing[0]}. "
                 "Use the .dna file that DNA saved, or a backup."
             )
-
-
-def tables(database: sqlite3.Connection) -> set[str]:
-    rows = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-    return {name.upper() for (name,) in rows}
 
 
 def format_of(database: sqlite3.Connection) -> int:

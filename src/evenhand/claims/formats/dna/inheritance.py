@@ -4,8 +4,9 @@ import sqlite3
 from pathlib import Path
 
 from evenhand.claims.formats import Record, present
-from evenhand.claims.formats.dna.database import coder_names, format_of, opened, tables
+from evenhand.claims.formats.dna.database import coder_names, format_of, opened
 from evenhand.claims.formats.dna.project import Project
+from evenhand.claims.formats.sqlite_files import tables
 
 _COLOUR = ("Red", "Green", "Blue")
 _RIGHTS = ("viewStatements", "editStatements", "viewDocuments", "editDocuments")

@@ -6,17 +6,29 @@ still read the same, the original counts. Where they don't, somebody has edited 
 
 import hashlib
 import json
+import re
 import sqlite3
 from typing import Literal
 
 from evenhand.claims.formats import Record
 from evenhand.claims.formats.dna.contents import Contents
-from evenhand.claims.formats.dna.database import tables
+from evenhand.claims.formats.sqlite_files import tables
 
 Kind = Literal["document", "statement"]
 
 # Marks the statements that a claim's second and later categories have become.
 CONTINUES = "continues_previous_statement"
+_RETURNS = "spaces_that_were_carriage_returns"
+
+
+def text_for_dna(text: str) -> tuple[str, Record]:
+    """And what its original needs to restore it.
+
+    DNA's text pane counts a Windows line end as one character and its exports count two, so
+    highlights would drift from their statements. A space and a line feed are two to both.
+    """
+    returns = [found.start() for found in re.finditer("\r\n", text)]
+    return text.replace("\r\n", " \n"), {_RETURNS: returns} if returns else {}
 
 
 def keep(database: sqlite3.Connection, kind: Kind, number: int, original: Record) -> None:
@@ -48,8 +60,17 @@ class Originals:
             return now, set()
         original, written, brief = json.loads(row[0]), json.loads(row[1]), _brief(now)
         edited = {key for key in written | brief if written.get(key) != brief.get(key)}
+        if (returns := original.pop(_RETURNS, None)) and "text" not in edited:
+            now = now | {"text": _with_returns(now["text"], returns)}
         kept = {key: value for key, value in original.items() if key not in edited}
         return kept | {key: now[key] for key in now if key in edited or key == "text"}, edited
+
+
+def _with_returns(text: str, returns: list[int]) -> str:
+    letters = list(text)
+    for at in returns:
+        letters[at] = "\r"
+    return "".join(letters)
 
 
 def _brief(record: Record) -> Record:

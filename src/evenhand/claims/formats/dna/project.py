@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 
 from evenhand.claims.formats import Record
+from evenhand.claims.formats.dna.database import FORMAT_VERSION
 from evenhand.claims.formats.dna.mapping import DATA_TYPES, STANDARD_TYPE, standard_name
 
 PASSWORD = "evenhand"
@@ -48,6 +49,7 @@ class Project:
         self._numbers: dict[tuple[object, ...], int] = {}
         self._variables: dict[tuple[int, str], tuple[int, str]] = {}
         database.executescript(files(__package__).joinpath("schema.sql").read_text("utf-8"))
+        self.insert("SETTINGS", {"Property": "evenhand_format_version", "Value": FORMAT_VERSION})
 
     def insert(self, table: str, row: Record) -> int:
         marks = ", ".join("?" * len(row))

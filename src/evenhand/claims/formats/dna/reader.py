@@ -14,7 +14,7 @@ _ORPHANS = "SELECT ID FROM STATEMENTS WHERE DocumentId NOT IN (SELECT ID FROM DO
 
 
 def recognises(probe: Probe) -> bool:
-    return "statementtypes" in probe.tables or "<discourse" in probe.text[:500]
+    return "STATEMENTTYPES" in probe.tables or "<discourse" in probe.text[:500]
 
 
 def read(source: Source) -> Records:
@@ -36,10 +36,7 @@ def read(source: Source) -> Records:
                 seen["damaged"] += "\ufffd" in article["text"]
                 seen["late"] += article.get("date", "").endswith(("T22:00:00", "T23:00:00"))
                 yield place, article
-        except (
-            IndexError,
-            ValueError,
-        ) as error:  # a rarer column is missing, or our JSON was edited
+        except (IndexError, ValueError) as error:  # a column is missing, or our JSON was edited
             raise UnreadableFileError(
                 f"{source.path} is damaged ({error}). Copy it again, or use a backup."
             ) from None
@@ -60,9 +57,7 @@ def _article(document: Document, originals: Originals) -> Record:
         if "text" in edited or "actor" in claim_edited:
             claim.pop("actor_span", None)
         if claim.pop(CONTINUES, False) and claims and _same_but_categories(claim, claims[-1]):
-            claims[-1]["categories"] = claims[-1].get("categories", []) + claim.get(
-                "categories", []
-            )
+            claims[-1].setdefault("categories", []).extend(claim.get("categories", []))
         else:
             claims.append(claim)
     if document.annotations:

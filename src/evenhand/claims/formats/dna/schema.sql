@@ -1,6 +1,7 @@
 -- The tables that DNA 3 expects, under its names.
 
 CREATE TABLE SETTINGS (Property TEXT PRIMARY KEY, Value TEXT NOT NULL);
+-- DNA 3.0 opens only versions that begin with 3.0, and ignores settings that it doesn't know.
 INSERT INTO SETTINGS VALUES ('version', '3.0.7'), ('date', '2022-06-10');
 
 CREATE TABLE CODERS (

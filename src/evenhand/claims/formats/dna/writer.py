@@ -16,7 +16,7 @@ from evenhand.claims.formats.dna.contents import EPOCH
 from evenhand.claims.formats.dna.inheritance import inherit
 from evenhand.claims.formats.dna.mapping import statement_of
 from evenhand.claims.formats.dna.project import LONGEST_VALUE, PASSWORD, Project
-from evenhand.claims.formats.probe import SQLITE
+from evenhand.claims.formats.sqlite_files import SIGNATURE
 from evenhand.claims.formats.utf16 import Utf16Offsets
 from evenhand.errors import UnreadableFileError
 
@@ -40,7 +40,7 @@ def write(articles: Iterable[Article], path: Path, inputs: Iterable[Path] = ()) 
             project = Project(database)
             for each in inputs:
                 with suppress(UnreadableFileError, OSError), each.open("rb") as file:
-                    if file.read(len(SQLITE)) == SQLITE:
+                    if file.read(len(SIGNATURE)) == SIGNATURE:
                         inherit(project, each)
             project.add_defaults()
             for article in articles:
@@ -57,14 +57,16 @@ def write(articles: Iterable[Article], path: Path, inputs: Iterable[Path] = ()) 
 
 def _add_article(project: Project, article: Article, stand_ins: Counter[str]) -> None:
     original = article.to_dict()
-    del original["text"]
+    text, line_ends = originals.text_for_dna(original.pop("text"))
     if original.pop("claims", None) is not None:
         original["codings"] = [coding.to_dict() for coding in article.all_codings()]
     variables = original.get("variables")
     variables = variables if isinstance(variables, dict) else {}
     annotations = variables.pop("annotations") if _has_annotations(variables) else []
-    document = project.insert("DOCUMENTS", _document_row(project, article, variables))
-    originals.keep(project.database, "document", document, original)
+    document = project.insert(
+        "DOCUMENTS", _document_row(project, article, variables) | {"Text": text}
+    )
+    originals.keep(project.database, "document", document, original | line_ends)
     stand_ins["undated"] += article.date is None
     offsets = Utf16Offsets(article.text)
 
@@ -109,7 +111,6 @@ def _document_row(project: Project, article: Article, variables: Record) -> Reco
         "Type": variables.get("type"),
     }
     return {key: str(value)[:LONGEST_VALUE] for key, value in present(short).items()} | {
-        "Text": article.text,
         "Notes": str(variables.get("notes", "")),
         "Coder": project.coder(str(variables["added_by"])) if "added_by" in variables else 1,
         "Date": int((moment - EPOCH).total_seconds()),
