@@ -124,3 +124,12 @@ def test_an_export_holds_the_claims_as_they_stand(office, tmp_path, suffix, sugg
     (tmp_path / f"out.{suffix}").write_bytes(office.client.get(f"/results/{result}").content)
     exported = claims.read(tmp_path / f"out.{suffix}")
     assert [claim.actor for article in exported for claim in article.claims or []] == actors
+
+
+def test_a_codebook_is_drafted_from_the_suggestions_and_taken_back(office):
+    office.add({"id": "plain", "text": "Es regnet."})
+    assert "Run the detector first" in office.job("jobs/codebook")["message"]
+    office.add(detected("a", {0: 0.9, 1: 0.9, 2: 0.9}))
+    draft = office.client.get(f"/results/{office.job('jobs/codebook')['result']}").content
+    office.client.put("/api/uploads/1", params={"name": "codebook.xlsx"}, content=draft)
+    assert office.job("uploads/1/codebook")["message"] == "The codebook has 2 categories."

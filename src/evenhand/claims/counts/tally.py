@@ -10,6 +10,7 @@ from evenhand.claims.corpora.articles import Article, Claim, Coding
 from evenhand.claims.corpora.corpus import describe
 from evenhand.claims.corpora.reference import some
 from evenhand.claims.counts.sample import Sample
+from evenhand.claims.formats.codings import is_detector
 from evenhand.claims.review.standing import rejected_from, standing_of
 from evenhand.errors import EvenhandError
 
@@ -65,7 +66,7 @@ class Predictions:
     @property
     def is_weighted(self) -> bool:
         """Only the scores of Evenhand's detectors are known to be probabilities."""
-        return self.coder.startswith("evenhand-")
+        return is_detector(self.coder)
 
 
 @dataclass

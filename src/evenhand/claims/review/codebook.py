@@ -21,6 +21,7 @@ def codebook_file(project: Project) -> Iterator[Path | None]:
         yield None
         return
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / Path(project.setting("codebook_name")).name
+        # Its own name may come from another system, and be none on this one.
+        path = Path(folder) / f"codebook{Path(project.setting('codebook_name')).suffix}"
         path.write_bytes(content)
         yield path

@@ -53,7 +53,8 @@ class Detectors:
             read = Run(self.project, self._folder(name), self.machine).finish()
         finally:
             take_stock(self.project)
-        return Outcome(f"The suggestions are ready. Articles newly read: {read:,}.")
+        news = f"Articles newly read: {read:,}." if read else "No article had to be read again."
+        return Outcome(f"The suggestions are ready. {news}")
 
     def retrain(self, name: str) -> Outcome:
         """A new detector, with the settings of the one named, from what has been reviewed."""

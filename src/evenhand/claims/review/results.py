@@ -1,4 +1,4 @@
-"""What the page hands out: counts, networks and exports, made in a temporary folder."""
+"""What the page hands out: counts, networks, drafts and exports, made in a temporary folder."""
 
 import secrets
 import shutil
@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from evenhand import claims
+from evenhand import claims, tables
 from evenhand.claims.corpora.articles import Article
 from evenhand.claims.corpora.corpus import Corpus, spool
 from evenhand.claims.review.codebook import codebook_file
 from evenhand.claims.review.jobs import Outcome
 from evenhand.claims.review.project import Project
 from evenhand.claims.review.reader import records
+from evenhand.claims.review.running import Machine
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 
@@ -38,7 +39,8 @@ class Results:
         if not any(c.actor and c.categories for article in corpus for c in article.claims or []):
             raise EvenhandError(
                 "A network links actors through categories, and no claim has both yet. While you "
-                "review, press W to say who makes a claim, and C to give it a category."
+                "review, press W to say who makes a claim, and C to give it a category. Or choose "
+                "a codebook, run the detector, and include its suggestions here."
             )
         has_stances = picture == "onemode" and any(
             c.polarity for a in corpus for c in a.claims or []
@@ -62,6 +64,22 @@ class Results:
         path = self._new_place() / f"{self.project.path.stem}.{suffix}"
         corpus.save(path)
         return self._outcome(f"{path.name} is ready.", path)
+
+    def codebook(self, machine: Machine) -> Outcome:
+        from evenhand.claims.statements.embeddings import Embedder
+        from evenhand.claims.statements.grouping import claims_to_group, draft_codebook
+
+        corpus = self._snapshot(partial(_current_claims, suggestions=True))
+        if not any(article.claims for article in corpus):
+            raise EvenhandError("A draft is made from claims. Run the detector first.")
+        texts, path = claims_to_group(corpus, None, seed=0), self._new_place() / "codebook.xlsx"
+        embedder = Embedder(machine.embedder, machine.device)
+        tables.write(draft_codebook(texts, None, embedder, seed=0), path)
+        return self._outcome(
+            "The draft is ready. Rename, merge or delete its rows in a spreadsheet. Then choose it "
+            "as the codebook, and run the detector again to sort the suggestions.",
+            path,
+        )
 
     def _snapshot(self, change: Callable[[Article], Article] = lambda article: article) -> Corpus:
         """A copy, because the review goes on while a result takes several passes."""

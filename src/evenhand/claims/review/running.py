@@ -32,6 +32,7 @@ class Machine:
     device: str | None = None
     encoder: Path | None = None
     embedder: str | None = None
+    tagger: str | None = None
 
 
 class Run:

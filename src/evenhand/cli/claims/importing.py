@@ -8,7 +8,6 @@ import typer
 
 from evenhand.cli.claims import options as its
 from evenhand.cli.options import Force, Json
-from evenhand.errors import EvenhandError
 
 log = logging.getLogger(__name__)
 app = typer.Typer()
@@ -54,10 +53,9 @@ def import_(
     from evenhand.claims.formats.hints import Hints
     from evenhand.claims.importing.converting import import_files
 
-    labels: dict[str, list[str]] = {}
-    for role, name in _pairs("--label", "claim=Forderung", label):
-        labels.setdefault(role, []).append(name)
-    hints = Hints.checked(dict(_pairs("--column", "text=Wortlaut", column)), labels, date_order)
+    columns = its.pairs("--column", "text=Wortlaut", column)
+    labels = its.pairs("--label", "claim=Forderung", label)
+    hints = Hints.checked({key: names[-1] for key, names in columns.items()}, labels, date_order)
     report = import_files(inputs, out, hints, drop_duplicates, delimiter, force)
     print(json.dumps(report.to_dict()) if as_json else report)
     # The report may be piped away, and what was lost must still be seen.
@@ -68,13 +66,3 @@ def import_(
         log.warning("Files in which something was skipped or is in doubt: %d.", noted)
     if errors:
         raise typer.Exit(1)
-
-
-def _pairs(flag: str, example: str, settings: list[str] | None) -> list[tuple[str, str]]:
-    pairs = []
-    for setting in settings or []:
-        key, equals, name = setting.partition("=")
-        if not equals:
-            raise EvenhandError(f"{flag} takes a pair such as {example}, not '{setting}'.")
-        pairs.append((key.strip().lower(), name))
-    return pairs

@@ -84,6 +84,7 @@ def label(
     tagger: its.ModelTagger = None,
     embedder: its.Embedder = None,
     delimiter: its.Delimiter = ",",
+    exact: its.Exact = False,
     device: Device = None,
     force: Force = False,
 ) -> None:
@@ -98,7 +99,7 @@ def label(
     detector = None
     if model:
         detector = claims.load(
-            model, encoder=encoder, tagger=tagger, embedder=embedder, device=device
+            model, encoder=encoder, tagger=tagger, embedder=embedder, device=device, exact=exact
         )
     destination.write(
         claims.label(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from evenhand import EvenhandError, claims
+from evenhand import claims
 from evenhand.claims.networks.settings import (
     Duplicates,
     NetworkType,
@@ -15,7 +15,7 @@ from evenhand.claims.networks.settings import (
     Stance,
     TimeUnit,
 )
-from evenhand.cli.claims.options import Delimiter
+from evenhand.cli.claims.options import Delimiter, pairs
 from evenhand.cli.options import Force, Json, Seed
 from evenhand.cli.output import finish, show
 
@@ -136,8 +136,8 @@ def network(
         stance=stance,
         normalize=normalize,
         duplicates=duplicates,
-        only=_by_variable("--only", only),
-        exclude=_by_variable("--exclude", exclude),
+        only=pairs("--only", "source=taz", only),
+        exclude=pairs("--exclude", "actor=EU", exclude),
         start=start,
         stop=stop,
         time_window=time_window,
@@ -156,15 +156,3 @@ def network(
     show(made.report(coalitions=output.shows_coalitions), as_json, None)
     log.info("Wrote %s", f"{out} and {coalitions}" if coalitions else out)
     finish(corpus)
-
-
-def _by_variable(flag: str, filters: list[str] | None) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
-    for each in filters or []:
-        name, equals, value = each.partition("=")
-        if not equals:
-            raise EvenhandError(
-                f"{flag} takes a variable and a value, such as {flag} 'actor={each}'"
-            )
-        values.setdefault(name.strip(), []).append(value)
-    return values

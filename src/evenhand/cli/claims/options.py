@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from evenhand.claims.methods import Method
 from evenhand.claims.text.language import Language as LanguageCode
+from evenhand.errors import EvenhandError
 
 Inputs = Annotated[
     list[Path],
@@ -67,3 +68,14 @@ Embedder = Annotated[
         "paraphrase-multilingual-MiniLM-L12-v2."
     ),
 ]
+
+
+def pairs(flag: str, example: str, settings: list[str] | None) -> dict[str, list[str]]:
+    """The values of a flag that is given as KEY=VALUE, perhaps several times."""
+    values: dict[str, list[str]] = {}
+    for setting in settings or []:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise EvenhandError(f"{flag} takes a pair such as {example}, not '{setting}'.")
+        values.setdefault(key.strip(), []).append(value)
+    return values

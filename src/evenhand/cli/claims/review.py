@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from evenhand import claims
-from evenhand.cli.claims.options import Embedder, ModelEncoder
+from evenhand.cli.claims.options import Embedder, ModelEncoder, ModelTagger
 from evenhand.cli.options import Device
 from evenhand.cli.output import finish
 
@@ -36,6 +36,7 @@ def review(
     ] = None,
     browser: Annotated[bool, Option(help="Open the page in the usual browser.")] = True,
     encoder: ModelEncoder = None,
+    tagger: ModelTagger = None,
     embedder: Embedder = None,
     device: Device = None,
 ) -> None:
@@ -55,7 +56,8 @@ def review(
         if path:
             check(path)
     with listen(port) as listener:
-        detectors = Detectors(Project.open_or_create(project), Machine(device, encoder, embedder))
+        machine = Machine(device, encoder, embedder, tagger)
+        detectors = Detectors(Project.open_or_create(project), machine)
         if model:
             detectors.adopt(model)
         if codebook:

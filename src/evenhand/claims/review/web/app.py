@@ -19,6 +19,8 @@ from evenhand.claims.review.web.reviewing import review_routes
 from evenhand.claims.review.web.uploading import upload_routes
 from evenhand.errors import EvenhandError
 
+# Windows' registry may name others, and the browser is told not to guess.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _STATUSES = {ConflictError: 409, StorageError: 503}
 
 
@@ -33,7 +35,8 @@ def create_app(detectors: Detectors, jobs: Jobs, scratch: Path, port: int) -> Fa
     app.include_router(upload_routes(project, scratch / "uploads", jobs))
     app.mount("/results", StaticFiles(directory=results.folder))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     for kind in (EvenhandError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     return app

@@ -72,6 +72,11 @@ def project_routes(
     def retrain(detector: str) -> Record:
         return jobs.start("detector", "Training a detector", partial(detectors.retrain, detector))
 
+    @routes.post("/jobs/codebook")
+    def codebook() -> Record:
+        work = partial(results.codebook, detectors.machine)
+        return jobs.start("files", "Drafting a codebook", work)
+
     @routes.post("/jobs/counts")
     def counts(precision: float = 0.1) -> Record:
         return jobs.start("results", "Counting claims", partial(results.counts, precision))

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 
 from evenhand.claims.formats import Record
+from evenhand.claims.formats.codings import is_detector
 from evenhand.claims.review import names
 from evenhand.claims.review.decisions import Work
 from evenhand.claims.review.desk import Desk
@@ -24,7 +25,7 @@ def review_routes(project: Project) -> APIRouter:
         with project.transaction(write=True) as db:
             work = Work(db, number, coder)
             query = "SELECT 1 FROM suggestions WHERE article = ? AND model = ?"
-            if coder.startswith("evenhand-") or db.execute(query, (number, coder)).fetchone():
+            if is_detector(coder) or db.execute(query, (number, coder)).fetchone():
                 raise EvenhandError(f"'{coder}' is a detector's name. Choose another for yourself.")
             action(work)
             return Desk(work).to_dict()

@@ -55,5 +55,7 @@ def serve(detectors: Detectors, listener: socket.socket, open_browser: bool) -> 
 def _end_as_on_ctrl_c() -> None:
     """Most people close the window, and no export should stay behind in the temporary folder."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGBREAK"):  # Windows' word for it
+        signal.signal(signal.SIGBREAK, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))

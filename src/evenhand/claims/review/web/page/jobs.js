@@ -30,7 +30,7 @@ export async function watchJobs() {
 }
 
 // A user knows a file by its name, not by the temporary folder that it was copied to.
-const plain = (message) => message.replace(/(?:[A-Z]:\\|\/)[^:\n]*?uploads[\\/][0-9a-f-]{36}[\\/]?/g, "");
+const plain = (message) => message.replace(/(?:\b[A-Z]:[\\/]|\/)[^:\n]*?uploads[\\/][0-9a-f-]{36}[\\/]?/g, "");
 const percent = ({ done, total }) => (total ? `${Math.floor((100 * done) / total)}%` : "");
 
 export function drawJob(box, job) {

@@ -14,7 +14,7 @@ export async function showOverview() {
   say("about-codebook", project.codebook ? `Categories come from ${project.codebook}; running the detector suggests them.` : "Categories can be typed as you go, or come from a table.");
   say("about-detection", detected
     ? `A detector has read ${number(detected)} of ${counted(articles, "article")}.`
-    : "The detector suggests claims for you to check. You can review while it runs. Its first run downloads a language model.");
+    : "The detector suggests claims for you to check. You can review while it runs. Its first run downloads a language model. The bundled one is for German, and for non-commercial use.");
   say("about-sample",
     drawn && `Drawn: ${project.strata.map((each) => `${number(each.drawn)} of ${number(each.population)}`).join(", and ")}.`,
     drawn && `Finished: ${number(drawn - project.queues.sample)}.`,
@@ -25,6 +25,8 @@ export async function showOverview() {
     trainable < 100 && "It starts afresh, so with only a few articles it will be worse than the bundled one.");
   say("about-file", `Everything is saved as you go, in ${project.path}`);
   say("draw", drawn ? "Draw more" : "Draw");
+  // A draw can't be undone, and 30 of a few articles would leave none to review with suggestions.
+  byId("sample-size").defaultValue = articles ? Math.max(2, Math.min(30, Math.ceil(articles / 3))) : 30;
   drawSteps([
     ["add", articles, "choose-articles"],
     ["detect", articles && detected === articles, "detect"],
@@ -32,6 +34,7 @@ export async function showOverview() {
     ["review", articles && finished === articles],
   ]);
   for (const id of ["detect", "draw", "counts", "network", "export"]) byId(id).disabled = !articles;
+  byId("draft-codebook").hidden = !detected && !finished;
   byId("retrain").disabled = !trainable;
   drawDetectors(project.detectors);
   drawQueues(project.queues);
@@ -89,13 +92,14 @@ export function setUpOverview() {
   const suggestions = () => byId("with-suggestions").checked;
   byId("detect").onclick = () => startJob("jobs/detect", { detector: value("detector") });
   byId("retrain").onclick = () => startJob("jobs/retrain", { detector: value("detector") });
+  byId("draft-codebook").onclick = () => startJob("jobs/codebook");
   byId("counts").onclick = () => byId("precision").reportValidity() && startJob("jobs/counts", { precision: value("precision") / 100 });
   byId("network").onclick = () => startJob("jobs/network", { picture: value("picture"), suggestions: suggestions() });
   byId("export").onclick = () => startJob("jobs/export", { suffix: value("suffix"), suggestions: suggestions() });
   byId("draw").onclick = async () => {
     const size = value("sample-size");
     if (!byId("sample-size").reportValidity()) return;
-    if (!confirm(`Draw ${size} articles at random? A sample can grow later, but it can't be drawn anew.`)) return;
+    if (!confirm(`Draw ${size} articles at random, to code without suggestions? A sample can grow later, but it can't be drawn anew.`)) return;
     toast(`${counted((await request("POST", "sample", { size })).drawn, "article")} drawn.`);
     await showOverview();
   };
