@@ -156,7 +156,7 @@ def test_a_workbook_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):
 
 def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(EvenhandError, match=r"\.\[parquet\]"):
+    with pytest.raises(EvenhandError, match=r"evenhand\[parquet\]"):
         tables.check_destination(tmp_path / "a.parquet")
 
 

@@ -84,10 +84,10 @@ def test_detecting_retraining_and_counting(office, toy_model):
     for _ in range(2):
         office.detectors.adopt(toy_model)
     assert office.job("jobs/detect", detector="Detector 1")["message"].endswith("read: 16.")
-    assert office.job("jobs/detect", detector="Detector 1")["message"].endswith("read: 0.")
+    assert office.job("jobs/detect", detector="Detector 1")["message"].endswith("read again.")
     office.client.put("/api/uploads/1?name=codes.csv", content="code,label\n1,Schulen\n2,Busse\n")
     office.job("uploads/1/codebook")
-    assert office.job("jobs/detect", detector="Detector 1")["message"].endswith("read: 0.")
+    assert office.job("jobs/detect", detector="Detector 1")["message"].endswith("read again.")
     suggested = [each["claim"] for n in range(1, 17) for each in office.open(n)["claims"]]
     assert {code for claim in suggested for code in claim.get("categories", [])} == {"1", "2"}
     office.call("POST", "sample", size=4)

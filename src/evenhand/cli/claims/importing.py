@@ -53,8 +53,8 @@ def import_(
     from evenhand.claims.formats.hints import Hints
     from evenhand.claims.importing.converting import import_files
 
-    columns = its.pairs("--column", "text=Wortlaut", column)
-    labels = its.pairs("--label", "claim=Forderung", label)
+    columns = its.pairs("--column", "text", column)
+    labels = its.pairs("--label", "claim", label)
     hints = Hints.checked({key: names[-1] for key, names in columns.items()}, labels, date_order)
     report = import_files(inputs, out, hints, drop_duplicates, delimiter, force)
     print(json.dumps(report.to_dict()) if as_json else report)

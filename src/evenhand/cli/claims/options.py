@@ -70,12 +70,12 @@ Embedder = Annotated[
 ]
 
 
-def pairs(flag: str, example: str, settings: list[str] | None) -> dict[str, list[str]]:
+def pairs(flag: str, usual_key: str, settings: list[str] | None) -> dict[str, list[str]]:
     """The values of a flag that is given as KEY=VALUE, perhaps several times."""
     values: dict[str, list[str]] = {}
     for setting in settings or []:
         key, equals, value = setting.partition("=")
         if not equals:
-            raise EvenhandError(f"{flag} takes a pair such as {example}, not '{setting}'.")
+            raise EvenhandError(f"{flag} takes a pair such as {flag} '{usual_key}={setting}'")
         values.setdefault(key.strip(), []).append(value)
     return values
