@@ -1,10 +1,12 @@
 """Load pretrained models by hub name or folder, quietly and with errors that help."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import (
+    constants,
     get_hf_file_metadata,
     hf_hub_download,
     hf_hub_url,
@@ -28,7 +30,11 @@ def load_pretrained(
     verbosity = transformers_logging.get_verbosity()
     transformers_logging.set_verbosity_error()  # unused pre-training heads are expected
     transformers_logging.disable_progress_bar()
-    enable_progress_bars()  # for downloads, which the line above silences too
+    if not constants.HF_HUB_DISABLE_PROGRESS_BARS:
+        enable_progress_bars()  # for downloads, which the line above silences too
+    # Of a model that has only a .bin, such as CLIP, transformers would have the hub convert it,
+    # and fetch that copy too, in a thread that keeps the process from ending.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         if not Path(name).is_dir():
             if (cached := _from_cache(kind, name, options)) is not None:

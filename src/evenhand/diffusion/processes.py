@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,16 +12,20 @@ from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, gather_object, reduce
 
 from evenhand.device import pick_device
+from evenhand.errors import EvenhandError
 from evenhand.runs import resumable
 
 T = TypeVar("T")
+
+# The others wait while the first encodes, reports or exports. NCCL would give up after ten minutes.
+_PATIENCE = timedelta(hours=12)
 
 
 def count() -> int:
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         return 1
     # The first call joins the others, and makes "cuda" mean this process's own GPU.
-    return int(PartialState(cpu=not torch.cuda.is_available()).num_processes)
+    return int(PartialState(cpu=not torch.cuda.is_available(), timeout=_PATIENCE).num_processes)
 
 
 def rank() -> int:
@@ -33,9 +38,16 @@ def is_main() -> bool:
 
 def own_device(name: str | torch.device | None) -> torch.device:
     """Of several processes, each takes its own GPU."""
-    if name is None and count() > 1 and torch.cuda.is_available():
-        return torch.device("cuda")
-    return pick_device(None if name is None else str(name))
+    if count() == 1 or not torch.cuda.is_available():
+        # A model on Apple's GPU says that it is on "mps:0".
+        return pick_device(None if name is None else str(name).replace("mps:0", "mps"))
+    own = torch.device("cuda", torch.cuda.current_device())
+    if name is not None and str(name) not in ("cuda", str(own)):
+        raise EvenhandError(
+            f"Several processes can't share the device '{name}'. Leave --device out, and choose "
+            "the GPUs with `accelerate launch --gpu_ids`."
+        )
+    return own
 
 
 def wait() -> None:

@@ -119,7 +119,7 @@ def test_a_generated_folder_stands_in_for_its_model(run, model, tmp_path):
     assert (status, "12 images: 12 with a face" in output) == (0, True)
     arguments = "--against", tmp_path / "a", "--out", tmp_path / "b", "--json"
     status, output, _ = run("diffusion", "audit", model, *arguments)
-    assert status == 0
+    assert status == 4  # so few images leave the guard inconclusive
     assert json.loads(output)["quality"]["distances"]["ssim"]["value"] == pytest.approx(1)
     assert_same_images(tmp_path / "a", tmp_path / "b" / "images" / "model")
 

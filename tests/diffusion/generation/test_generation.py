@@ -1,3 +1,4 @@
+import diffusers
 import numpy as np
 import pytest
 import torch
@@ -43,6 +44,24 @@ def test_schedulers_by_their_usual_names():
     for each, name in (pipe, "fast"), (pipe, "ddim karras"), (flow, "ddim"):
         with pytest.raises(EvenhandError, match="Choose from"):
             scheduler_for(each, name)
+
+
+def test_a_named_scheduler_keeps_no_quirk_of_the_models_own():
+    pipe = tiny_pipeline()
+    pipe.scheduler = diffusers.EulerDiscreteScheduler(beta_end=0.012, use_karras_sigmas=True)
+    assert scheduler_for(pipe, None).config.use_karras_sigmas
+    assert not scheduler_for(pipe, "DPM++ 2M").config.use_karras_sigmas
+    assert not scheduler_for(pipe, "ddim").config.clip_sample  # latents go far beyond ±1
+    assert scheduler_for(pipe, "pndm").config.skip_prk_steps
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+def test_sdxl_draws_quietly_in_half_precision(caplog, monkeypatch):
+    pipe = tiny_pipeline("sdxl").to(torch.float16)
+    monkeypatch.setattr(diffusers.utils.logging.get_logger("diffusers"), "propagate", True)
+    caplog.clear()
+    assert np.abs(drawn(pipe) - drawn(tiny_pipeline("sdxl"))).mean() < 2
+    assert (pipe.vae.dtype, caplog.text) == (torch.float16, "")
 
 
 def test_settings_that_the_model_refuses_are_a_users_mistake():

@@ -5,6 +5,8 @@ from torch.testing import assert_close
 
 from evenhand import EvenhandError
 from evenhand.diffusion import models
+from evenhand.diffusion.generation.samplers import step_batch
+from evenhand.diffusion.profiles.profile import Sampler
 from tests.diffusion.tiny import FAMILIES, tiny_pipeline
 
 HEIGHT, WIDTH = 32, 48
@@ -20,8 +22,10 @@ def flux_dev():
     return pipe
 
 
-@pytest.fixture(params=[*FAMILIES, "flux-dev"])
+@pytest.fixture(params=[*FAMILIES, "flux-dev", "lcm"])
 def pipe(request):
+    if request.param == "lcm":
+        return tiny_pipeline("sdxl", time_cond_proj_dim=8)
     return flux_dev() if request.param == "flux-dev" else tiny_pipeline(request.param)
 
 
@@ -38,10 +42,12 @@ def test_a_prediction_is_the_pipelines_own_in_both_branches(pipe):
         noisy = arguments[0] if arguments else named["hidden_states"]
         seen.append((unpacked(pipe, noisy), unpacked(pipe, output[0])))
 
-    denoising = models.Denoising(pipe, (HEIGHT, WIDTH))
+    denoising = models.Denoising(pipe, (HEIGHT, WIDTH), guidance=2)
+    settings = {"num_inference_steps": 2, "guidance_scale": 2, "output_type": "latent"}
     with models.denoiser(pipe).register_forward_hook(note, with_kwargs=True):
-        pipe("a nurse", height=HEIGHT, width=WIDTH, num_inference_steps=2, output_type="latent")
+        pipe("a nurse", height=HEIGHT, width=WIDTH, **settings)
     noisy, expected = seen[1]
+    assert len(noisy) == step_batch(pipe, Sampler(guidance=2))
     timestep = pipe.scheduler.timesteps[1].expand(len(noisy))
     level = models.Level(timestep, torch.ones(1), torch.ones(1))
     embedded = denoising.embed(["", "a nurse"][-len(noisy) :])
@@ -112,6 +118,15 @@ def test_half_precision_gives_float32_and_spares_the_vae_an_overflow():
     prediction = denoising.predict(latents, level, denoising.embed(["a nurse"]))
     assert prediction.dtype == latents.dtype == torch.float32
     assert denoising.decode(prediction).isfinite().all()
+
+
+def test_an_estimate_from_pure_noise_is_finite():
+    pipe, noise = tiny_pipeline(), noise_like(1, 4, 8, 8)
+    pipe.scheduler = diffusers.DDIMScheduler(rescale_betas_zero_snr=True)
+    denoising = models.Denoising(pipe)
+    level = denoising.level(torch.ones(1))
+    assert level.alpha == 0
+    assert denoising.clean(noise, noise / 2, level).isfinite().all()
 
 
 def test_what_cannot_be_trained_is_refused():

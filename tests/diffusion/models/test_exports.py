@@ -137,6 +137,12 @@ def test_exports_hold_the_plan_and_the_sources_extras(exported, tmp_path):
         assert models.read_plan(folder) == models.read_plan(base / "out") == models.plan_of(pipe)
 
 
+def test_a_repositorys_other_forms_of_its_weights_are_not_exported(folder, tmp_path):
+    shutil.copytree(folder / "vae", folder / "vae_1_0")
+    models.export(pruned_copy(models.load(folder, device="cpu")), tmp_path / "out")
+    assert [each.name for each in tmp_path.glob("out/model/vae*")] == ["vae"]
+
+
 @pytest.mark.parametrize("family", ["sd15", "flux"])
 def test_save_pretrained_gives_a_folder_that_loads(family, tmp_path):
     pipe = tiny_pipeline(family)

@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 import socket
 import threading
 from hashlib import sha1
@@ -6,13 +8,27 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import diffusers
 import pytest
-from huggingface_hub import close_session, constants
+import torch
+import transformers
+from huggingface_hub import close_session, constants, hf_api
+from peft import LoraConfig, get_peft_model_state_dict
 from torch.testing import assert_close
 
 from evenhand import EvenhandError
 from evenhand.diffusion import models
+from evenhand.diffusion.generation.adapters import with_lora
+from evenhand.diffusion.models.folders import choose_weights
+from evenhand.hub import load_whole
 from tests.diffusion.models.examples import draw
 from tests.diffusion.tiny import tiny_pipeline
+
+REFUSALS = {  # the status, and the header that says why
+    "gated": (401, "X-Error-Code", "GatedRepo"),
+    "private": (401, "X-Error-Code", "RepoNotFound"),
+    "typo": (404, "X-Error-Code", "RepoNotFound"),
+    "expired": (401, "X-Error-Message", "Invalid credentials in Authorization header"),
+    "narrow": (403, "X-Error-Message", "Please enable access to public gated repositories"),
+}
 
 
 @pytest.fixture
@@ -24,12 +40,17 @@ def hub(folder, tmp_path, monkeypatch):
         def do_GET(self):
             files = [path for path in folder.rglob("*") if path.is_file()]
             names = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-            status, error = 200, ""
-            if "fiction/tiny" not in self.path:
-                status, body = (403 if "gated" in self.path else 404), b""
-                error = "GatedRepo" if status == 403 else "RepoNotFound"
-            elif "/resolve/" in self.path:
-                body = names[self.path.split("/", 5)[5]]
+            status, header, body = 200, ["X-Error-Code", ""], b""
+            name, is_file = re.search(r"fiction/(\w+)", self.path)[1], "/resolve/" in self.path
+            self.server.asked.append(self.path)
+            if name == "renamed":
+                status, header = 307, ["Location", self.path.replace(name, "tiny")]
+            elif name in REFUSALS and (is_file or name not in ("gated", "narrow")):
+                status, *header = REFUSALS[name]  # anyone may list a gated model's files
+            elif is_file and (file := self.path.split("/", 5)[5]) in names:
+                body = names[file]
+            elif is_file:
+                status, header = 404, ["X-Error-Code", "EntryNotFound"]
             elif "/tree/" in self.path:
                 tree = [
                     {"type": "file", "path": k, "size": len(v), "oid": "1"}
@@ -43,7 +64,7 @@ def hub(folder, tmp_path, monkeypatch):
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", sha1(body).hexdigest())
             self.send_header("X-Repo-Commit", commit)
-            self.send_header("X-Error-Code", error)
+            self.send_header(*header)
             self.end_headers()
             if self.command == "GET":
                 self.wfile.write(body)
@@ -51,6 +72,7 @@ def hub(folder, tmp_path, monkeypatch):
         do_HEAD = do_GET
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.asked = []
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         close_session()  # the next one reads that setting
         address, resolve = f"http://127.0.0.1:{server.server_port}", socket.getaddrinfo
@@ -62,6 +84,7 @@ def hub(folder, tmp_path, monkeypatch):
 
         monkeypatch.setattr(socket, "getaddrinfo", only_this_server)
         monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(hf_api.api, "endpoint", address)
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
@@ -98,8 +121,80 @@ def test_only_what_is_needed_is_downloaded_and_then_works_offline(hub, folder):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("fiction/gated", "Accept its terms"), ("fiction/typo", "neither a folder nor a model")],
+    [
+        ("fiction/gated", "Accept its terms"),
+        ("fiction/typo", "neither a folder nor a model"),
+        ("fiction/private", "for a private model, log in"),
+        ("fiction/expired", "token may have expired"),
+        ("fiction/narrow", "allowed to read gated models"),
+    ],
 )
 def test_the_hubs_refusals(hub, name, message):
     with pytest.raises(EvenhandError, match=message):
         models.load(name)
+
+
+def test_a_renamed_model_fills_a_partial_cache_and_then_needs_no_hub(hub, monkeypatch):
+    cache = models.locate("fiction/renamed", weights=False)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(EvenhandError, match="offline mode"):
+        models.locate("fiction/renamed")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    assert models.locate("fiction/renamed") == cache
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    hub.asked.clear()
+    assert_close(draw(models.load("fiction/renamed", device="cpu")), draw(tiny_pipeline()))
+    assert hub.asked == []
+
+
+@pytest.mark.parametrize(
+    ("wanted", "others"),
+    [
+        (  # SD 1.5's UNet
+            "X.safetensors",
+            "X.bin X.fp16.bin X.fp16.safetensors X.non_ema.bin X.non_ema.safetensors",
+        ),
+        (  # SDXL's
+            "X.safetensors",
+            "X.fp16.safetensors diffusion_flax_model.msgpack model.onnx openvino_model.bin",
+        ),
+        (  # SD3's T5
+            "model-00001-of-00002.safetensors model-00002-of-00002.safetensors",
+            "model.fp16-00001-of-00002.safetensors model.fp16-00002-of-00002.safetensors",
+        ),
+        (  # with the variant where diffusers once put it, beside a download that was cut short
+            "X-00001-of-00002.fp16.safetensors X-00002-of-00002.fp16.safetensors",
+            "X-00001-of-00003.safetensors X.safetensors.index.fp16.json",
+        ),
+    ],
+)
+def test_one_set_of_weights_is_chosen(wanted, others):
+    wanted, others = (x.replace("X", "diffusion_pytorch_model").split() for x in (wanted, others))
+    assert choose_weights(others + wanted)[0] == wanted
+
+
+def test_a_model_with_only_a_pickle_is_fetched_once_and_not_converted(hub, folder, monkeypatch):
+    encoder, conversions = tiny_pipeline().text_encoder, []
+    shutil.copy(folder / "text_encoder" / "config.json", folder)
+    torch.save(encoder.state_dict(), folder / "pytorch_model.bin")
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    monkeypatch.setattr(
+        "transformers.modeling_utils.auto_conversion", lambda name, **_: conversions.append(name)
+    )
+    for _ in range(2):
+        hub.asked.clear()
+        loaded = load_whole(transformers.CLIPTextModel, "fiction/tiny")
+        assert_close(loaded.state_dict(), encoder.state_dict())
+    assert (conversions, hub.asked) == ([], [])
+
+
+def test_a_lora_from_the_hub_then_works_offline(hub, folder, monkeypatch):
+    donor, pipe = tiny_pipeline(), tiny_pipeline()
+    donor.unet.add_adapter(LoraConfig(r=2, target_modules=["to_v"], init_lora_weights=False))
+    weights = get_peft_model_state_dict(donor.unet)
+    shutil.rmtree(folder)
+    donor.save_lora_weights(folder, weights, weight_name="style.safetensors")
+    for offline in False, True:
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
+        with with_lora(pipe, "fiction/tiny", 1):
+            assert not torch.allclose(draw(pipe), draw(tiny_pipeline()), atol=1e-3)

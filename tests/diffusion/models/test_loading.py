@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 
+import accelerate
 import diffusers
 import pytest
 import torch
@@ -10,8 +11,10 @@ from diffusers.pipelines.stable_diffusion import StableDiffusionSafetyChecker
 from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 
-from evenhand import EvenhandError
+from evenhand import EvenhandError, diffusion
 from evenhand.diffusion import models
+from evenhand.diffusion.models.folders import parts_of, read_index
+from evenhand.diffusion.models.parts import stock_class
 from tests.diffusion.models.examples import draw, gated_drawing, some_blocks
 from tests.diffusion.tiny import tiny_pipeline
 
@@ -80,6 +83,39 @@ def test_a_given_pipeline_is_left_as_it_was():
     assert (models.plan_of(pipe), dict(pipe.config)) == (None, config)
 
 
+@pytest.mark.parametrize(
+    "hook",
+    [
+        lambda unet: accelerate.cpu_offload(unet, torch.device("cpu")),
+        lambda unet: unet.enable_group_offload(torch.device("cpu"), offload_type="leaf_level"),
+        lambda unet: unet.enable_layerwise_casting(torch.float8_e4m3fn),
+    ],
+)
+def test_a_pipeline_whose_copy_would_run_the_original_is_refused(hook):
+    pipe = tiny_pipeline()
+    hook(pipe.unet)
+    with pytest.raises(EvenhandError, match="offloaded"):
+        models.load(pipe)
+
+
+def test_a_quantised_pipeline_is_refused_before_any_work(tmp_path):
+    pipe = tiny_pipeline()
+    pipe.unet.hf_quantizer = "as diffusers marks it"
+    with pytest.raises(EvenhandError, match="unet is quantised"):
+        diffusion.prune(pipe, remove=1, out=tmp_path / "out")
+    assert not any(tmp_path.iterdir())
+
+
+def test_the_real_tokenizers_schedulers_and_class_names(real_configs):
+    for folder in real_configs.iterdir():
+        parts = parts_of(read_index(folder)[1])
+        kinds = {name: stock_class(folder, *entry) for name, entry in parts.items()}
+        for name in {"scheduler", "feature_extractor"} & kinds.keys():
+            assert kinds[name].from_pretrained(folder / name)
+    tokenizer = kinds["tokenizer"].from_pretrained(folder / "tokenizer")
+    assert tokenizer("a photo").input_ids == [49406, 320, 1125, 49407]
+
+
 def test_the_code_in_an_export_is_not_run(exported, tmp_path):
     folder = shutil.copytree(exported("sd15") / "model", tmp_path / "model")
     (folder / "unet" / "pruned.py").write_text("raise SystemExit")
@@ -107,6 +143,10 @@ FAULTS = {
     ),
     "unet has no weights": lambda folder: (folder / WEIGHTS).unlink(),
     "unet can't be loaded": lambda folder: (folder / WEIGHTS).write_text("version https://git-lfs"),
+    "unet is quantised, and can't be loaded here": lambda folder: edit(
+        folder / "unet" / "config.json",
+        quantization_config={"quant_method": "bitsandbytes", "load_in_4bit": True},
+    ),
     "missing, such as conv_in.bias": drop_a_tensor,
     "vocabulary is missing": lambda folder: (folder / "tokenizer" / "tokenizer.json").unlink(),
     "scheduler can't be loaded": lambda folder: shutil.rmtree(folder / "scheduler"),

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import diffusers
 import pytest
 import torch
 from safetensors import safe_open
@@ -10,6 +11,7 @@ from torch.testing import assert_close
 from benchmarks.real_configs import real_pipeline
 from evenhand import EvenhandError
 from evenhand.diffusion import models
+from evenhand.diffusion.generation.samplers import scheduler_for
 from evenhand.diffusion.models import single_files
 from tests.diffusion.models.examples import draw, gated_drawing, pruned_copy, size_of
 from tests.diffusion.tiny import tiny_pipeline
@@ -89,6 +91,22 @@ def test_a_single_file_loads_small_and_is_exported_in_its_dtype(tmp_path):
     )
     assert_close(second, first, atol=0, rtol=0)
     assert {each.dtype for each in first.values()} == {torch.float16}
+
+
+@pytest.mark.parametrize("family", ["sd15", "sdxl"])
+def test_a_file_that_predicts_v_does_so_with_any_scheduler(exported, family, tmp_path):
+    pipe = tiny_pipeline(family)
+    settings = {"prediction_type": "v_prediction", "rescale_betas_zero_snr": family == "sdxl"}
+    pipe.scheduler = diffusers.EulerDiscreteScheduler.from_config(pipe.scheduler.config, **settings)
+    plan = models.Plan(base="tiny", method="fairprune", removed=[])
+    single_files.write_single_file(pipe, plan, tmp_path / "a.safetensors")
+    stock = shutil.copytree(exported(family) / "base", tmp_path / "a")
+    config = json.loads((file := stock / "scheduler" / "scheduler_config.json").read_text())
+    del config["prediction_type"]  # as in SD 1.5's
+    file.write_text(json.dumps(config))
+    loaded = models.load(tmp_path / "a.safetensors", device="cpu")
+    assert_close(loaded.scheduler.alphas_cumprod, pipe.scheduler.alphas_cumprod)
+    assert settings.items() <= scheduler_for(loaded, "ddim").config.items()
 
 
 def test_comfyui_still_sees_that_sd2_predicts_v():

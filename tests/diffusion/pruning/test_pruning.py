@@ -10,7 +10,13 @@ import torch
 
 from evenhand import EvenhandError, diffusion
 from evenhand.diffusion import models
-from evenhand.diffusion.pruning import losses
+from evenhand.diffusion.images.datasets import read_examples
+from evenhand.diffusion.pruning import losses, optimisation
+from evenhand.diffusion.pruning.applying import without
+from evenhand.diffusion.pruning.budgets import read_wish
+from evenhand.diffusion.pruning.inputs import read_settings
+from evenhand.diffusion.pruning.job import Job
+from evenhand.diffusion.pruning.repair import Repair
 from tests.diffusion.tiny import FAMILIES, tiny_pipeline
 
 
@@ -49,6 +55,27 @@ def test_each_family_is_pruned_and_repaired_and_its_plan_applies_again(
     assert models.plan_of(pruned).guard and not models.plan_of(again).guard
     for same in again, diffusion.load(tmp_path / "out" / "model", device="cpu"):
         np.testing.assert_allclose(picture(same), picture(pruned), atol=1e-5)
+
+
+@pytest.mark.parametrize(("family", "dtype"), [("sdxl", "float16"), ("flux", "bfloat16")])
+def test_recomputing_activations_in_half_precision_changes_no_result(
+    family, dtype, data, profile, brief, tmp_path, monkeypatch
+):
+    """As on a GPU, where no input of a recomputed layer needs a gradient."""
+    recipe, chosen = read_settings(tiny_pipeline(), brief | {"profile": profile, "device": None})
+    base, given = models.load(tiny_pipeline(family), dtype=dtype), read_examples([data], chosen)
+    results = []
+    for limit in 10**9, 0:
+        monkeypatch.setattr(optimisation, "_RECOMPUTE_ABOVE", limit)
+        job = Job(
+            base, "tiny", chosen, recipe, read_wish(2, None, None), given, tmp_path / str(limit)
+        )
+        gates = job.fit()
+        pruned = without(base, gates.least_useful_first()[:2])
+        repair = Repair(job.original, pruned, job.data, recipe, job.work / "repair")
+        results.append([gates.history, repair.train(2, job.data.weights)])
+    torch.testing.assert_close(*results)
+    assert any(each.any() for key, each in results[1][1].items() if "lora_B" in key)
 
 
 def test_gates_close_on_the_blocks_that_matter_least(model, data):

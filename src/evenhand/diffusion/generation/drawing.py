@@ -1,7 +1,10 @@
 """Draw images whose noise depends on their seeds alone."""
 
 import hashlib
+import logging
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,8 +48,9 @@ def draw(pipe: Any, requests: Sequence[Request], sampler: Sampler) -> Iterator[I
 
 
 def _run(pipe: Any, batch: Sequence[Request], sampler: Sampler) -> Any:
+    advice = "Lower --batch-size and run the command again: finished work is kept."
     try:
-        with enough_memory("Lower --batch-size and run the command again: finished work is kept."):
+        with enough_memory(advice), _upcasting_quietly():
             return pipe(
                 prompt=[request.prompt for request in batch],
                 generator=[torch.Generator().manual_seed(request.seed) for request in batch],
@@ -56,6 +60,23 @@ def _run(pipe: Any, batch: Sequence[Request], sampler: Sampler) -> Any:
         raise EvenhandError(
             f"The model can't draw with these settings: {error} Change --size or --steps."
         ) from error
+
+
+@contextmanager
+def _upcasting_quietly() -> Iterator[None]:
+    """SDXL in float16 casts its VAE up and back for each batch, and warns of itself each time."""
+
+    def matters(record: logging.LogRecord) -> bool:
+        return "should be kept in float32: []" not in record.getMessage()
+
+    logger = logging.getLogger("diffusers.models.modeling_utils")
+    logger.addFilter(matters)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "`upcast_vae`")
+            yield
+    finally:
+        logger.removeFilter(matters)
 
 
 def draw_missing(pipe: Any, files: Mapping[Request, Path], sampler: Sampler, task: str) -> None:

@@ -5,13 +5,13 @@ import inspect
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import diffusers
-import torch
 
+from evenhand.diffusion.generation.adapters import with_lora
 from evenhand.diffusion.models import denoiser
+from evenhand.diffusion.models.families import guidance_of
 from evenhand.diffusion.profiles.profile import Sampler
 from evenhand.errors import EvenhandError
 
@@ -25,6 +25,8 @@ _ALIASES: dict[str, tuple[str, dict[str, str]]] = {
     "dpm2m": ("DPMSolverMultistep", {"algorithm_type": "dpmsolver++"}),
     "dpm2msde": ("DPMSolverMultistep", {"algorithm_type": "sde-dpmsolver++"}),
 }
+# Stable Diffusion's own settings, which a model saved with another scheduler no longer states.
+_FOR_LATENTS: dict[str, Any] = {"clip_sample": False, "skip_prk_steps": True}
 
 
 @contextmanager
@@ -36,7 +38,7 @@ def configured(pipe: Any, sampler: Sampler) -> Iterator[Any]:
     if sampler.lora is None:
         yield ready
     else:
-        with _with_lora(ready, sampler.lora, sampler.lora_scale):
+        with with_lora(ready, sampler.lora, sampler.lora_scale):
             yield ready
 
 
@@ -56,11 +58,11 @@ def call_arguments(pipe: Any, sampler: Sampler, batch: int) -> dict[str, Any]:
 def as_used(pipe: Any, sampler: Sampler) -> Sampler:
     """With what was left to the pipeline filled in, apart from the size."""
     defaults = inspect.signature(pipe.__call__).parameters
-    guidance = defaults["guidance_scale"].default if sampler.guidance is None else sampler.guidance
+    guidance = guidance_of(pipe, sampler.guidance)
     return sampler.model_copy(
         update={
             "steps": sampler.steps or defaults["num_inference_steps"].default,
-            "guidance": float(guidance),
+            "guidance": guidance,
             "scheduler": sampler.scheduler or type(pipe.scheduler).__name__,
             "negative_prompt": sampler.negative_prompt if is_guided(pipe, guidance) else None,
             "dtype": str(denoiser(pipe).dtype).removeprefix("torch."),
@@ -70,14 +72,13 @@ def as_used(pipe: Any, sampler: Sampler) -> Sampler:
 
 def step_batch(pipe: Any, sampler: Sampler) -> int:
     """The rows that the denoiser takes for one image: guidance adds an unconditional one."""
-    return 2 if is_guided(pipe, as_used(pipe, sampler).guidance) else 1
+    return 2 if is_guided(pipe, guidance_of(pipe, sampler.guidance)) else 1
 
 
-def is_guided(pipe: Any, guidance: float | None) -> bool:
-    """Whether each step has a second pass, for the negative prompt. Flux's guidance has none."""
-    return (guidance or 0) > 1 and "true_cfg_scale" not in inspect.signature(
-        pipe.__call__
-    ).parameters
+def is_guided(pipe: Any, guidance: float) -> bool:
+    """Whether each step has a second pass, for the negative prompt. Flux and LCM have none."""
+    flux = "true_cfg_scale" in inspect.signature(pipe.__call__).parameters
+    return guidance > 1 and not flux and not denoiser(pipe).config.get("time_cond_proj_dim")
 
 
 def scheduler_for(pipe: Any, name: str | None) -> Any:
@@ -93,14 +94,16 @@ def scheduler_for(pipe: Any, name: str | None) -> Any:
     key = _plain(name).removesuffix("karras")
     full, options = _ALIASES.get(key, (key, {}))
     kind = classes.get(_plain(flow + full)) or classes.get(_plain(full))
-    karras = {"use_karras_sigmas": True} if _plain(name).endswith("karras") else {}
-    if kind is None or not karras.keys() <= inspect.signature(kind.__init__).parameters.keys():
+    karras = _plain(name).endswith("karras")
+    accepted = inspect.signature(kind.__init__).parameters if kind else {}
+    if kind is None or (karras and "use_karras_sigmas" not in accepted):
         known = sorted(each.__name__.removesuffix("Scheduler") for each in classes.values())
         raise EvenhandError(
             f"This model can't use the scheduler '{name}'. Choose from: {', '.join(known)}."
         )
+    settings = _FOR_LATENTS | options | {"use_karras_sigmas": karras}
     try:
-        return kind.from_config(own.config, **options, **karras)
+        return kind.from_config(own.config, **{k: v for k, v in settings.items() if k in accepted})
     except (ImportError, ValueError, NotImplementedError) as error:
         cause = " ".join(str(error).split())
         raise EvenhandError(f"The scheduler '{name}' can't be used here: {cause}") from error
@@ -108,30 +111,3 @@ def scheduler_for(pipe: Any, name: str | None) -> Any:
 
 def _plain(name: str) -> str:
     return re.sub(r"[^a-z\d]|scheduler$", "", name.lower().replace("dpmpp", "dpm"))
-
-
-@contextmanager
-def _with_lora(pipe: Any, name: str, scale: float) -> Iterator[None]:
-    if pipe.get_list_adapters():
-        raise EvenhandError("The pipeline has a LoRA loaded already. Fuse it, or give no other.")
-    modules = [part for part in pipe.components.values() if isinstance(part, torch.nn.Module)]
-    trainable = [each for part in modules for each in part.parameters() if each.requires_grad]
-    path = Path(name)
-    place = {"weight_name": path.name} if path.is_file() else {}
-    try:
-        try:
-            pipe.load_lora_weights(str(path.parent) if place else name, "audit", **place)
-            pipe.set_adapters(["audit"], [scale])
-        except EvenhandError:
-            raise
-        except Exception as error:  # diffusers, peft, safetensors and the hub each have their own
-            cause = " ".join(str(error).split())[:300]
-            raise EvenhandError(
-                f"The LoRA '{name}' can't be applied to this model ({cause}) "
-                "Give --lora a .safetensors file that was made for its family."
-            ) from error
-        yield
-    finally:
-        pipe.unload_lora_weights()
-        for parameter in trainable:
-            parameter.requires_grad_(True)

@@ -10,7 +10,6 @@ from evenhand.diffusion.models.families import FLUX, SD3, SDXL, Network, network
 
 Size = tuple[int, int]
 FLUX_SIDE = 128  # of its latents, which its configuration leaves out
-FLUX_GUIDANCE = 3.5
 
 
 def call(
@@ -28,6 +27,8 @@ def call(
         options = {"added_cond_kwargs": added}  # type: ignore[dict-item]
     else:
         options = {}
+    if "timestep_cond" in given:
+        options["timestep_cond"] = given["timestep_cond"]
     output: Tensor = network(
         latents, timestep=timestep, encoder_hidden_states=given["text"], **options
     ).sample

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from evenhand.diffusion.models.calls import FLUX_GUIDANCE, Size, call, latent_size
+from evenhand.diffusion.models.calls import Size, call, latent_size
 from evenhand.diffusion.models.families import (
     FLUX,
     SD,
@@ -18,6 +18,7 @@ from evenhand.diffusion.models.families import (
     Pipeline,
     denoiser,
     family_of,
+    guidance_of,
     sharing_copy,
 )
 from evenhand.errors import EvenhandError
@@ -33,8 +34,10 @@ class Level:
 class Denoising:
     """Latents are scaled, float32 and [batch, channels, height, width]. `size` is in pixels."""
 
-    def __init__(self, pipe: Pipeline, size: Size | None = None) -> None:
-        self.pipe, self.family = pipe, family_of(pipe)
+    def __init__(
+        self, pipe: Pipeline, size: Size | None = None, guidance: float | None = None
+    ) -> None:
+        self.pipe, self.family, self._guidance = pipe, family_of(pipe), guidance_of(pipe, guidance)
         factor = pipe.vae_scale_factor
         height, width = latent_size(denoiser(pipe))
         self.size = size or (height * factor, width * factor)
@@ -58,15 +61,22 @@ class Denoising:
     @torch.no_grad()
     def embed(self, prompts: Sequence[str]) -> dict[str, Tensor]:
         """The empty prompt gives what the pipeline uses for its unconditional branch."""
-        prompts, encode = list(prompts), self.pipe.encode_prompt
-        device = self.pipe.text_encoder.device
+        embedded, config = self._embed_text(list(prompts)), denoiser(self.pipe).config
+        # Distilled models, such as Flux dev and LCM, take their guidance as an input.
+        scale = torch.full((len(prompts),), self._guidance)
+        if config.get("guidance_embeds"):
+            embedded["guidance"] = scale
+        if width := config.get("time_cond_proj_dim"):
+            embedded["timestep_cond"] = self.pipe.get_guidance_scale_embedding(scale - 1, width)
+        return embedded
+
+    def _embed_text(self, prompts: list[str]) -> dict[str, Tensor]:
+        encode, device = self.pipe.encode_prompt, self.pipe.text_encoder.device
         if self.family is SD:
             return {"text": encode(prompts, device, 1, False)[0]}
         if self.family is FLUX:
             text, pooled, _ = encode(prompts, None, device)
-            guided = denoiser(self.pipe).config.guidance_embeds
-            guidance = {"guidance": text.new_full((len(prompts),), FLUX_GUIDANCE)} if guided else {}
-            return {"text": text, "pooled": pooled, **guidance}
+            return {"text": text, "pooled": pooled}
         others = [None] * (1 if self.family is SDXL else 2)
         text, _, pooled, _ = encode(prompts, *others, device, do_classifier_free_guidance=False)
         if self.family is SD3:
@@ -141,5 +151,6 @@ class Denoising:
         if self.predicts == "flow":
             return noisy - level.sigma * prediction
         if self.predicts == "epsilon":
-            return (noisy - level.sigma * prediction) / level.alpha
+            # With zero terminal SNR, the last alpha is 0. This is Euler's floor for it.
+            return (noisy - level.sigma * prediction) / level.alpha.clamp(min=2**-12)
         return prediction

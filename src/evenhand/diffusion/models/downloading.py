@@ -89,6 +89,11 @@ def _explain(name: str, error: Exception) -> str:
             f"'{name}' is neither a folder nor a model on the hub. Check the name; for a private "
             f"model, {log_in}."
         )
+    if isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403):
+        return (
+            f"The hub refuses '{name}'. If you are logged in, your token may have expired, or not "
+            f"be allowed to read gated models: make a new one, and {log_in}."
+        )
     cause = first_line(error).rstrip(".")
     return (
         f"The model '{name}' is not a folder and could not be downloaded ({cause}). Check the "

@@ -108,16 +108,18 @@ def _save_index(pipe: Pipeline, folder: Path, library: str) -> None:
 
 
 def _copy_extras(pipe: Pipeline, target: Path) -> None:
-    """The source's profile, card, licence and whatever else is no part of the pipeline."""
+    """The source's profile, card and licence, and the folders that its profile may name."""
     if (source := source_folder(pipe)) is None:
         return
     skipped = {INDEX, PLAN, *pipe.components, *read_json(source / INDEX)}
+    # Otherwise they hold the same weights in other forms, as in SDXL's and SD 3.5's repositories.
+    with_folders = (source / "profile.json").is_file()
     for path in source.iterdir():
         if path.name in skipped or path.name.startswith(".") or path.suffix == ".partial":
             continue
         if path.is_file() and is_text(path.name):
             shutil.copyfile(path, target / path.name)
-        elif path.is_dir() and not _is_output(path, target):
+        elif with_folders and path.is_dir() and not _is_output(path, target):
             for file in filter(Path.is_file, path.rglob("*")):
                 copied = target / file.relative_to(source)
                 copied.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """The kinds of pipeline that can be pruned, and copies of them that share their weights."""
 
 import copy
+import inspect
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any
@@ -68,6 +69,11 @@ def network_family(network: Network) -> Family:
 def denoiser(pipe: Pipeline) -> Network:
     network = getattr(pipe, family_of(pipe).part)
     return getattr(network, "_orig_mod", network)  # inside torch.compile's wrapper
+
+
+def guidance_of(pipe: Pipeline, wanted: float | None) -> float:
+    default = inspect.signature(pipe.__call__).parameters["guidance_scale"].default
+    return float(default if wanted is None else wanted)
 
 
 def with_denoiser(pipe: Pipeline, network: Network) -> Pipeline:

@@ -20,6 +20,7 @@ _WEIGHTS = re.compile(
     r"(?:diffusion_pytorch_model|pytorch_model|model)(?:\.(?P<variant>\w+))?"
     r"(?:-\d+-of-(?P<shards>\d+))?\.(?P<format>safetensors|bin)"
 )
+_VARIANT_LAST = re.compile(r"(-\d+-of-\d+)(\.\w+)(?=\.)")  # as diffusers once named shards
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -67,7 +68,8 @@ def choose_weights(names: Iterable[str]) -> tuple[list[str], str | None]:
     """A whole set of files, and its variant: safetensors before pickles, then full precision."""
     sets: dict[tuple[str, str | None, int], list[str]] = {}
     for name in sorted(names):
-        if (found := _WEIGHTS.fullmatch(name)) and found["variant"] in (None, "fp16", "bf16"):
+        found = _WEIGHTS.fullmatch(_VARIANT_LAST.sub(r"\2\1", name))
+        if found and found["variant"] in (None, "fp16", "bf16"):
             key = (found["format"], found["variant"], int(found["shards"] or 1))
             sets.setdefault(key, []).append(name)
     whole = [key for key, files in sets.items() if len(files) >= key[2]]

@@ -79,10 +79,10 @@ def _copy(pipe: Pipeline, dtype: torch.dtype) -> Pipeline:
     new = copy.copy(pipe)
     new.scheduler = copy.deepcopy(pipe.scheduler)  # it holds the state of a run
     parts = weighted_parts(pipe)
-    if any(hasattr(module, "_hf_hook") for part in parts.values() for module in part.modules()):
+    if any(_is_hooked(module) for part in parts.values() for module in part.modules()):
         raise EvenhandError(
-            "This pipeline is offloaded or spread over devices, so it can't be copied. Pass its "
-            "name or folder, or a pipeline that is on one device."
+            "This pipeline is offloaded, spread over devices, or casts or caches layer by layer, "
+            "so it can't be copied. Pass its name or folder, or a plain pipeline on one device."
         )
     for name, part in parts.items():
         cast = None if part.dtype == dtype else partial(_cast, part, dtype)
@@ -90,6 +90,12 @@ def _copy(pipe: Pipeline, dtype: torch.dtype) -> Pipeline:
     dtypes = {name: part.dtype for name, part in parts.items()}
     new._evenhand_dtypes = getattr(pipe, "_evenhand_dtypes", dtypes)
     return new
+
+
+def _is_hooked(module: torch.nn.Module) -> bool:
+    """By accelerate or diffusers. A copy of such a module would go on running the original."""
+    registry = getattr(module, "_diffusers_hook", None)
+    return hasattr(module, "_hf_hook") or bool(registry and registry.hooks)
 
 
 def _cast(part: Network, dtype: torch.dtype, name: str, tensor: torch.Tensor) -> torch.Tensor:

@@ -20,6 +20,7 @@ from evenhand.diffusion.models.folders import (
     has_weights,
     parts_of,
     read_index,
+    read_json,
     weight_files,
 )
 from evenhand.errors import EvenhandError, first_line
@@ -105,7 +106,14 @@ def _read_part(kind: Any, folder: Path, dtype: torch.dtype) -> Any:
         if missing := sorted(report["missing_keys"]):  # the libraries would only warn
             raise OSError(f"{len(missing)} tensors are missing, such as {missing[0]}")
         return part
-    except (*LOADING_ERRORS, pickle.UnpicklingError) as error:
+    except (*LOADING_ERRORS, ImportError, pickle.UnpicklingError) as error:
+        if (config := folder / "config.json").is_file() and read_json(config).get(
+            "quantization_config"
+        ):
+            raise EvenhandError(
+                f"{folder} is quantised, and can't be loaded here ({first_line(error)}). Prune the "
+                "model that it was made from, or audit a folder of its images."
+            ) from error
         raise EvenhandError(
             f"{folder} can't be loaded ({first_line(error)}). Copy or download the model again."
         ) from error

@@ -53,6 +53,8 @@ def original_weights(pipe: Pipeline) -> layout.Weights:
         weights |= (layout.open_clip_weights if sd2 else layout.clip_weights)(encoder, alone)
     if pipe.scheduler.config.get("prediction_type") == "v_prediction":
         weights["v_pred"] = torch.zeros(0, dtype=unet.dtype)  # what tools look for in SDXL
+        if pipe.scheduler.config.get("rescale_betas_zero_snr"):
+            weights["ztsnr"] = torch.zeros(0, dtype=unet.dtype)
         if sd2 and _V_SIGN in weights and not weights[_V_SIGN].any():
             # Its block is removed, and so ignores this bias.
             weights[_V_SIGN] = torch.linspace(-1, 1, len(weights[_V_SIGN])).to(weights[_V_SIGN])
@@ -114,7 +116,10 @@ def read_single_file(path: Path, dtype: torch.dtype) -> Pipeline:
         stock_class(folder, *entry)  # diffusers would import whichever module is named
     kind = getattr(diffusers, family.pipeline)
     try:
-        pipe = kind.from_single_file(str(path), config=str(folder), dtype=dtype)
+        # A single file has no safety checker to use it, and old folders name a class that is gone.
+        pipe = kind.from_single_file(
+            str(path), config=str(folder), dtype=dtype, feature_extractor=None
+        )
         if any(p.is_meta for part in weighted_parts(pipe).values() for p in part.parameters()):
             raise ValueError("tensors are missing")
     except (*LOADING_ERRORS, AttributeError) as error:
@@ -123,7 +128,10 @@ def read_single_file(path: Path, dtype: torch.dtype) -> Pipeline:
             f"own diffusers configuration in {path.with_suffix('')}."
         ) from error
     if "v_pred" in weights:
-        pipe.scheduler.register_to_config(prediction_type="v_prediction")
+        zero_snr = {"rescale_betas_zero_snr": True} if "ztsnr" in weights else {}
+        pipe.scheduler = type(pipe.scheduler).from_config(
+            pipe.scheduler.config, prediction_type="v_prediction", **zero_snr
+        )
     if plan:
         pipe.unet.register_to_config(_removed_blocks=plan.removed)
     pipe._evenhand_dtypes = {

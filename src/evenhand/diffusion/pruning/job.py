@@ -45,7 +45,7 @@ class Job:
 
     @cached_property
     def original(self) -> Denoising:
-        return Denoising(self.base, self.profile.sampler.size)
+        return Denoising(self.base, self.profile.sampler.size, self.profile.sampler.guidance)
 
     @property
     def device(self) -> torch.device:

@@ -1,0 +1,37 @@
+"""What the first release's `prune` wrote must go on drawing the same image."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from evenhand import diffusion
+from evenhand.diffusion import models
+
+EXPORT = Path(__file__).parents[2] / "fixtures" / "pruned-v1"
+
+
+def distance_from_the_stored_image(pipe):
+    noise = torch.Generator().manual_seed(0)
+    drawn = pipe("a cook", num_inference_steps=2, generator=noise).images[0]
+    with Image.open(EXPORT.with_suffix(".png")) as stored:
+        return np.abs(np.asarray(drawn, int) - np.asarray(stored, int)).max()
+
+
+@pytest.mark.parametrize("form", ["", "model", "compatible"])
+def test_an_export_loads_small_and_draws_its_image(form):
+    pipe = diffusion.load(EXPORT / form, device="cpu")
+    assert len(models.find_blocks(pipe.unet)) == len(models.plan_of(pipe).removed) == 2
+    assert distance_from_the_stored_image(pipe) <= 1
+
+
+def test_its_plan_and_repair_apply_to_the_base_again(tmp_path):
+    others = shutil.ignore_patterns("unet", "plan.json")
+    base = shutil.copytree(EXPORT / "compatible", tmp_path / "base", ignore=others)
+    shutil.copytree(EXPORT.with_name("pruned-v1-base"), base / "unet")
+    assert distance_from_the_stored_image(diffusion.load(base, device="cpu")) > 10
+    again = diffusion.prune(base, plan=EXPORT / "plan.json", device="cpu")
+    assert distance_from_the_stored_image(again) <= 1
