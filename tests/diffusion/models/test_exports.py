@@ -137,6 +137,20 @@ def test_exports_hold_the_plan_and_the_sources_extras(exported, tmp_path):
         assert models.read_plan(folder) == models.read_plan(base / "out") == models.plan_of(pipe)
 
 
+def test_a_tokenizer_keeps_its_files_unless_it_has_new_words(folder, real_configs, tmp_path):
+    shutil.rmtree(folder / "tokenizer")
+    (folder / "tokenizer").mkdir()
+    for file in (real := list((real_configs / "sd15" / "tokenizer").iterdir())):
+        shutil.copyfile(file, folder / "tokenizer" / file.name)
+    pipe = pruned_copy(models.load(folder, device="cpu"))
+    models.export(pipe, tmp_path / "same")
+    for file in real:
+        assert (tmp_path / "same/model/tokenizer" / file.name).read_bytes() == file.read_bytes()
+    pipe.tokenizer.add_tokens(["<style>"])
+    models.export(pipe, tmp_path / "more")
+    assert "<style>" in models.load(tmp_path / "more", device="cpu").tokenizer.get_vocab()
+
+
 def test_a_repositorys_other_forms_of_its_weights_are_not_exported(folder, tmp_path):
     shutil.copytree(folder / "vae", folder / "vae_1_0")
     models.export(pruned_copy(models.load(folder, device="cpu")), tmp_path / "out")

@@ -65,6 +65,8 @@ def test_sd15_as_it_was_published_in_2022(tmp_path):
     again = models.load(tmp_path / "out", device="cpu")
     assert_close(draw(again), draw(pipe))
     assert_close(again.safety_checker.state_dict(), checker.state_dict())
+    index = read_index(tmp_path / "out" / "compatible")[1]
+    assert index["feature_extractor"] == ["transformers", "CLIPImageProcessor"]
 
 
 def test_a_given_pipeline_is_left_as_it_was():

@@ -20,7 +20,7 @@ from evenhand.diffusion.models.locating import source_folder
 from evenhand.diffusion.models.parts import quietly
 from evenhand.diffusion.models.plans import PLAN, Plan, plan_of, write_plan
 from evenhand.diffusion.models.single_files import check_single_file, write_single_file
-from evenhand.diffusion.models.stored import as_stored
+from evenhand.diffusion.models.stored import as_stored, unchanged_tokenizer
 from evenhand.errors import EvenhandError
 
 _FOREIGN = {
@@ -79,7 +79,10 @@ def _forget_path(part: Network) -> None:
 def _save_other_parts(pipe: Pipeline, folder: Path) -> None:
     weighted = weighted_parts(pipe)
     for name, part in pipe.components.items():
-        if part is not None and name != family_of(pipe).part:
+        if part is not None and (original := unchanged_tokenizer(pipe, name)):
+            # Saved anew, it would lose the files that earlier releases of transformers read.
+            _copy_files(original, folder / name)
+        elif part is not None and name != family_of(pipe).part:
             stored = as_stored(pipe, name) if name in weighted else part
             _forget_path(stored)
             stored.save_pretrained(folder / name)
@@ -103,6 +106,8 @@ def _save_index(pipe: Pipeline, folder: Path, library: str) -> None:
     family = family_of(pipe)
     index = json.loads(pipe.to_json_string())
     index.pop("_name_or_path", None)
+    if kind := index.get("feature_extractor", [None, None])[1]:  # not the backend that we ran
+        index["feature_extractor"][1] = kind.removesuffix("Pil")
     index |= {"_class_name": family.pipeline, family.part: [library, family.network.__name__]}
     (folder / INDEX).write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
 
@@ -120,10 +125,14 @@ def _copy_extras(pipe: Pipeline, target: Path) -> None:
         if path.is_file() and is_text(path.name):
             shutil.copyfile(path, target / path.name)
         elif with_folders and path.is_dir() and not _is_output(path, target):
-            for file in filter(Path.is_file, path.rglob("*")):
-                copied = target / file.relative_to(source)
-                copied.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copied)  # without the permissions of a read-only source
+            _copy_files(path, target / path.name)
+
+
+def _copy_files(source: Path, target: Path) -> None:
+    for file in filter(Path.is_file, source.rglob("*")):
+        copied = target / file.relative_to(source)
+        copied.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copied)  # without the permissions of a read-only source
 
 
 def _is_output(folder: Path, target: Path) -> bool:

@@ -1,5 +1,6 @@
 """A pipeline's parts as they are to be saved: on the CPU, and in their source's precision."""
 
+from pathlib import Path
 from typing import Any
 
 from torch import Tensor
@@ -25,3 +26,15 @@ def as_stored(pipe: Pipeline, name: str) -> Any:
         return original if same.all() else original.where(same, weight.to(original.dtype))
 
     return sharing_copy(part, restore)
+
+
+def unchanged_tokenizer(pipe: Pipeline, name: str) -> Path | None:
+    """That part's folder in the source, if it is a tokenizer and still reads text as that does."""
+    part, source = getattr(pipe, name), source_folder(pipe)
+    if not (name.startswith("tokenizer") and source and (source / name).is_dir()):
+        return None
+    read = [
+        (each.get_vocab(), each.special_tokens_map, each.model_max_length)
+        for each in (part, type(part).from_pretrained(source / name))
+    ]
+    return source / name if read[0] == read[1] else None
