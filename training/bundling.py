@@ -1,4 +1,4 @@
-"""What the three steps that make the bundled detector share."""
+"""What the steps that make the bundled detector share."""
 
 import argparse
 import shutil

@@ -21,7 +21,6 @@ from training.detector_data import coded, extra_articles
 
 EXIT_SHARE, CONTEXT_WEIGHT = 0.2, 1.1  # F2 on the validation split is flat around these
 LOST_AT_AN_EXIT = 0.004  # of the validation claims that the whole model finds
-SHORTCUTS = {0: 0.3, 1: 0.3, 2: 0.5, 6: 0.7}  # they lose 1 of 536 flagged validation sentences
 MIN_PRECISION = 0.60  # over both kinds of validation article
 
 
@@ -61,7 +60,6 @@ def main() -> None:
         whole = np.where(each < logit(cutoff), each + offset, whole)
     changes = {
         "exits": dict(zip(sorted(detector._info.exits), cutoffs, strict=True)),
-        "shortcuts": SHORTCUTS,
         "blend": blend.model_copy(update={"exit_offset": offset}),
         "threshold": best_threshold(articles, in_context(whole), MIN_PRECISION),
     }

@@ -3,7 +3,7 @@
     python -m training.detector DATA --work runs/detector --out src/evenhand/bundled/detector-de
 
 DATA holds news.jsonl, debatenet.jsonl and unlabelled.jsonl. The test split is never scored here.
-A stopped run resumes from WORK. `training.calibration` and `training.statements` follow it.
+A stopped run resumes from WORK. Its card lists the steps that follow.
 """
 
 import random

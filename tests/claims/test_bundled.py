@@ -6,7 +6,9 @@ import pytest
 from evenhand import claims
 from evenhand.claims.evaluation.auditing import score_articles
 from evenhand.claims.evaluation.rates import Evaluation
+from evenhand.claims.inference.ascent import Ascent
 from evenhand.claims.model.blending import Blend
+from evenhand.threads import thread_pool
 from tests.toy import write_jsonl
 from training.detector_data import coded
 
@@ -78,3 +80,13 @@ def test_context_on_a_case_worked_on_paper():
     # With two usual sentences, the first one's company averages 0.5 and doubles its odds of 1:4.
     assert blend.in_context([0.2, 1.0]) == pytest.approx([1 / 3, 1])
     assert np.array_equal(Blend().in_context([0.2, 0.9]), [0.2, 0.9])
+
+
+def test_in_int8_clear_non_claims_leave_before_the_first_layer_and_a_claim_does_not(bundled):
+    others = ["Am Sonntag hat es geregnet.", "Das Spiel endete 2:1.", "Der Film läuft im Kino."]
+    articles = bundled._windows([others, ["Die SPD fordert ein Tempolimit."]])
+    ascent = Ascent(bundled._stages)
+    with thread_pool(1) as pool:
+        bundled._cascade.scores(articles, ascent, pool)
+    layers = [ascent._reached(window)[0] for article in articles for (window,) in article]
+    assert layers == [0, 0, 0, 6]

@@ -136,6 +136,7 @@ def test_a_version_1_model_gives_the_scores_that_it_gave_then():
     [
         ({"format_version": 2}, "Upgrade Evenhand"),
         ({"temperature": 2}, "'temperature' is not a known setting"),
+        ({"shortcuts": {1: 0.5}}, "exit after layer 1"),
         ({"weights_fingerprint": "0"}, "damaged or another model's"),
         ({"encoder_fingerprint": "0"}, "not the encoder that this detector was trained on"),
     ],

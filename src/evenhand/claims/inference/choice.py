@@ -19,7 +19,7 @@ from evenhand.device import pick_device
 
 log = logging.getLogger(__name__)
 
-_CONVERSION = 2  # raise it when the graphs change
+_CONVERSION = 3  # raise it when the graphs change
 _SLOWER = "This detector will run in float32, which is slower: %s."
 
 
@@ -67,6 +67,6 @@ def _converted(info: ModelInfo, weights: Mapping[str, Tensor], encoder: str) -> 
     from evenhand.claims.inference.conversion import convert
     from evenhand.claims.inference.floats import FloatStages
 
-    exact = FloatStages.load(info, weights, encoder, torch.device("cpu"))
+    exact = FloatStages.load(info, weights, encoder, torch.device("cpu"), shortcuts=True)
     log.info("Converting the detector for this processor. That is done only once.")
-    return convert(exact, info.recipe.language, info.shortcuts)
+    return convert(exact, info.recipe.language)

@@ -1,7 +1,6 @@
 """From a classifier in float32 to an int8 graph for each of its stages."""
 
 import json
-from collections.abc import Collection
 from dataclasses import asdict
 from itertools import pairwise
 from typing import cast
@@ -21,7 +20,7 @@ from evenhand.claims.text.language import Language
 
 
 @torch.no_grad()
-def convert(exact: FloatStages, language: Language, shortcuts: Collection[int] = ()) -> Files:
+def convert(exact: FloatStages, language: Language) -> Files:
     """The files of `IntegerStages`, or else only "fault", which says why there are none."""
     classifier, encoder = exact.classifier, exact.classifier.encoder
     if len(layers_of(encoder.model)) < 2:
@@ -30,7 +29,7 @@ def convert(exact: FloatStages, language: Language, shortcuts: Collection[int] =
     with sampling(encoder) as samples:
         for window in probes(exact.vocabulary, language)[0]:  # one by one, to sample no padding
             encoder.model(torch.tensor([window]))
-    pauses = sorted({*exact.pauses, exact.middle, *shortcuts})
+    pauses = sorted({*exact.pauses, exact.middle})
     about = {"width": exact.width, "middle": exact.middle, "pauses": pauses}
     files = {"stages.json": json.dumps(about | {"vocabulary": asdict(exact.vocabulary)}).encode()}
     for start, stop in pairwise([IDS, *pauses, encoder.depth]):
@@ -49,9 +48,8 @@ def _stage(classifier: Classifier, start: int, stop: int, samples: Samples) -> b
         logits = float_linear(graph, graph("Flatten", x), classifier.head)
         other, claim = (graph("Gather", logits, label, axis=1) for label in (0, 1))
         return graph.serialised([graph("Sub", claim, other)])
-    # A shortcut borrows the next exit's head: a layer changes the states less than it might seem.
-    if above := [layer for layer in map(int, classifier.exits) if layer >= stop]:
-        early = cast(EarlyExit, classifier.exits[str(min(above))])
+    if str(stop) in classifier.exits:
+        early = cast(EarlyExit, classifier.exits[str(stop)])
         return graph.serialised([x, _early_exit(graph, x, early)])
     return graph.serialised([x])
 

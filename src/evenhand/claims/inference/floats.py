@@ -11,7 +11,7 @@ from evenhand.claims.model.classifier import Classifier
 from evenhand.claims.model.encoder import load_encoder
 from evenhand.claims.model.info import ModelInfo
 from evenhand.claims.model.padding import pad
-from evenhand.claims.model.storage import CATEGORIES, HEADS, without_parts
+from evenhand.claims.model.storage import CATEGORIES, HEADS, exit_part, without_parts
 from evenhand.claims.statements.heads import head_layer
 from evenhand.claims.text.tokens import Window, batches_by_length
 from evenhand.claims.text.vocabulary import Vocabulary
@@ -27,17 +27,25 @@ class FloatStages:
         self.arithmetic = "float16" if half else "float32"
         encoder = classifier.encoder
         self._device = encoder.model.device
-        self.device = str(self._device).replace("mps:0", "mps")
+        self.device = str(self._device)
         self.width, self.middle = encoder.width, head_layer(encoder.depth)
         layers = {*map(int, classifier.exits), self.middle} - {encoder.depth}
         self.pauses = sorted(layers) if encoder.sliceable else []
 
     @classmethod
     def load(
-        cls, info: ModelInfo, weights: Mapping[str, Tensor], encoder: str, device: torch.device
+        cls,
+        info: ModelInfo,
+        weights: Mapping[str, Tensor],
+        encoder: str,
+        device: torch.device,
+        shortcuts: bool = False,
     ) -> Self:
-        classifier = Classifier(load_encoder(info, encoder), list(info.exits))
-        classifier.apply_weights(without_parts(weights, HEADS, CATEGORIES))
+        """The exits that only `shortcuts` use are of no use but to convert them."""
+        layers = {*info.exits, *(info.shortcuts if shortcuts else ())}
+        unused = (exit_part(layer) for layer in info.shortcuts.keys() - layers)
+        classifier = Classifier(load_encoder(info, encoder), sorted(layers))
+        classifier.apply_weights(without_parts(weights, HEADS, CATEGORIES, *unused))
         return cls(classifier.to(device), Vocabulary.of(encoder))
 
     def batches(self, windows: Sequence[Window]) -> Iterator[list[Window]]:

@@ -3,9 +3,8 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evenhand import bundled
 from evenhand.claims.model.blending import Blend
@@ -41,12 +40,6 @@ class ModelInfo(BaseModel):
     actor_counts: dict[str, int]
     builds_on: str | None = None  # the bundled detector from which its heads started
     categories: CategoryInfo | None = None
-
-    @model_validator(mode="after")
-    def _shortcuts_have_an_exit(self) -> Self:
-        if not all(0 <= layer <= max(self.exits, default=-1) for layer in self.shortcuts):
-            raise ValueError("'shortcuts' can't go above the last of 'exits'")
-        return self
 
     @property
     def coder(self) -> str:

@@ -16,6 +16,10 @@ from evenhand.runs import replacing_folder
 HEADS, CATEGORIES = "heads.", "categories."
 
 
+def exit_part(layer: int) -> str:
+    return f"exits.{layer}."
+
+
 def part_of(weights: Mapping[str, Tensor], part: str) -> dict[str, Tensor]:
     return {key.removeprefix(part): each for key, each in weights.items() if key.startswith(part)}
 
@@ -46,7 +50,14 @@ def save_model(folder: Path, info: ModelInfo, weights: Mapping[str, Tensor]) -> 
 
 def load_model(folder: Path) -> tuple[ModelInfo, dict[str, Tensor]]:
     info = read_info(folder)
-    return info, _load_weights(folder / "weights.safetensors", info)
+    weights = _load_weights(folder / "weights.safetensors", info)
+    for layer in [*info.exits, *info.shortcuts]:
+        if not part_of(weights, exit_part(layer)):
+            raise EvenhandError(
+                f"{folder / 'model.json'} names an exit after layer {layer}, which the detector "
+                "does not have. Undo the change."
+            )
+    return info, weights
 
 
 def _load_weights(path: Path, info: ModelInfo) -> dict[str, Tensor]:
