@@ -2,6 +2,7 @@
 
 import errno
 import resource
+import shutil
 import subprocess
 import sys
 
@@ -143,3 +144,12 @@ def test_shards_hold_what_one_file_does(detect, tmp_path, monkeypatch):
     assert pyarrow.parquet.read_table(folder) == pyarrow.parquet.read_table(
         tmp_path / "one.parquet"
     )
+
+
+def test_a_run_that_was_stopped_at_version_1_is_finished(run, tmp_path, monkeypatch):
+    stored, out = FIXTURES / "run-v1", tmp_path / "out.jsonl"
+    shutil.copytree(stored / "work", f"{out}.partial")
+    monkeypatch.setattr(marking, "mark_chunks", None)
+    model = "--model", FIXTURES / "model-v1", "--encoder", TINY_ENCODER, "--exact"
+    assert run("claims", "detect", stored / "articles.jsonl", *model, "--out", out)[0] == 0
+    assert read_jsonl(out) == read_jsonl(stored / "detected.jsonl")

@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from evenhand import __version__
 from evenhand.claims.codebooks import Codebook
 from evenhand.claims.corpora.corpus import Corpus
 from evenhand.claims.detecting.chunks import Numbered, chunks, packed, tally_of
@@ -65,7 +64,7 @@ class Job:
         return cls(info, weights, codebook, encoder, tagger, embedder, device, exact)
 
     def manifest(self, corpus: Corpus) -> dict[str, object]:
-        """All that the output depends on. The engine and the machine may change."""
+        """All that the output depends on. The engine, machine and release may change."""
         return {
             "job": "claims detect",
             "input": _digest(map(packed, chunks(corpus))),
@@ -74,7 +73,6 @@ class Job:
             "tagger": self.tagger,
             "embedder": self.embedder,
             "exact": self.exact,
-            "version": __version__,
         }
 
     def results(self, numbered: Numbered) -> Results:
