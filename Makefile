@@ -11,12 +11,12 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/installed-dev
 
 reference: .venv/installed-dev
-	$(BIN)/python -m docs.reference > docs/commands.md
+	$(BIN)/python -m docs.reference
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

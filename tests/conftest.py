@@ -11,6 +11,7 @@ pytest_plugins = ["tests.browser", "tests.servers"]
 
 SHARED = Path(__file__).parents[2] / "shared" / "data" / "claims"
 os.environ["EVENHAND_INCEPTION"] = "absent.pth"  # no test downloads these weights
+os.environ["COLUMNS"] = "110"  # tables wrap by the terminal's width
 
 
 def pytest_addoption(parser):

@@ -10,13 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError, features
 
 from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.limits import IMAGE_PIXELS
 
 SUFFIXES = ".png .jpg .jpeg .jfif .webp .avif .bmp .gif .tif .tiff .heic".split()
-_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "TIFF")
+# Some builds of Pillow lack AVIF, and fail when asked to try it.
+_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", *["AVIF"] * bool(features.check("avif")))
 
 
 def find_images(folder: Path) -> list[Path]:
