@@ -58,3 +58,13 @@ def test_a_run_that_fails_before_any_work_does_not_block_the_next(tmp_path):
     with pytest.raises(EvenhandError), resumable(tmp_path / "out", {"encoder": "typo"}, False):
         raise EvenhandError("no such encoder")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_file_that_another_program_holds_is_refused_before_the_work(tmp_path, monkeypatch):
+    def locked(*_):
+        raise PermissionError
+
+    (tmp_path / "open.xlsx").touch()
+    monkeypatch.setattr(type(tmp_path), "open", locked)
+    with pytest.raises(EvenhandError, match="open in another program"):
+        check_output_file(tmp_path / "open.xlsx", force=True)

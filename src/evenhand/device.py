@@ -18,7 +18,7 @@ def pick_device(name: str | None = None) -> torch.device:
     present += ["cuda"] * bool(present) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
     if name is None:
         return torch.device(present[0])
-    if name not in present:
+    if name not in present and (name != "mps:0" or "mps" not in present):  # as a model names it
         raise EvenhandError(f"There is no device '{name}' here. Choose from: {', '.join(present)}.")
     return torch.device(name)
 

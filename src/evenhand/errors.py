@@ -1,5 +1,6 @@
 """Errors that a user can put right. Each names the place, the cause and the way out."""
 
+import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -34,4 +35,6 @@ def first_line(error: BaseException) -> str:
 
 def needs_extra(extra: str) -> str:
     """The end of a sentence that begins with what the user asked for."""
-    return f"needs the extra '{extra}'. Install Evenhand again, as evenhand[{extra}]"
+    # This very Python has Evenhand already, so pip fetches only what the extra adds.
+    command = f'{sys.executable} -m pip install "evenhand[{extra}]"'
+    return f"needs the extra '{extra}'. Run `{command}`"

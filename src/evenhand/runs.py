@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evenhand.errors import EvenhandError
@@ -21,6 +21,11 @@ def check_output_file(path: Path, force: bool, inputs: Iterable[Path] = ()) -> N
     if path.exists() and not force:
         raise EvenhandError(f"{path} exists. Choose another name, or add --force to replace it.")
     _check_writable(path)
+    try:
+        with suppress(FileNotFoundError):
+            path.open("rb+").close()  # Windows refuses a file that Excel has open
+    except PermissionError:
+        raise EvenhandError(f"{path} is open in another program. Close it there.") from None
 
 
 def check_output_folder(path: Path, force: bool) -> None:

@@ -39,8 +39,7 @@ def is_main() -> bool:
 def own_device(name: str | torch.device | None) -> torch.device:
     """Of several processes, each takes its own GPU."""
     if count() == 1 or not torch.cuda.is_available():
-        # A model on Apple's GPU says that it is on "mps:0".
-        return pick_device(None if name is None else str(name).replace("mps:0", "mps"))
+        return pick_device(None if name is None else str(name))
     own = torch.device("cuda", torch.cuda.current_device())
     if name is not None and str(name) not in ("cuda", str(own)):
         raise EvenhandError(

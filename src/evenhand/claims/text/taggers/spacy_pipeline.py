@@ -13,7 +13,7 @@ class SpacyTagger:
             import spacy
         except ImportError as error:
             raise EvenhandError(
-                f"This tagger {needs_extra('spacy')}, and run: python -m spacy download {pipeline}"
+                f"This tagger {needs_extra('spacy')}, then `python -m spacy download {pipeline}`."
             ) from error
         try:
             self._nlp = spacy.load(
