@@ -1,11 +1,20 @@
-"""Print docs/commands.md from the command line's own help. `make reference` runs it."""
+"""Write docs/commands.md and docs/python.md from the code's own help. `make reference` runs it."""
 
-from collections.abc import Iterator
+import inspect
+import textwrap
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from typer.main import get_command
 
+from evenhand import claims, diffusion
+from evenhand.claims.networks.network import Network
 from evenhand.cli import app
+from evenhand.report import Report
+
+RESULTS = claims.Corpus, claims.Detector, Network, Report
 
 
 def commands(command: Any = None, name: str = "evenhand") -> Iterator[tuple[str, Any]]:
@@ -14,6 +23,26 @@ def commands(command: Any = None, name: str = "evenhand") -> Iterator[tuple[str,
         yield name, command
     for word, each in getattr(command, "commands", {}).items():
         yield from commands(each, f"{name} {word}")
+
+
+def functions() -> Iterator[tuple[str, Callable[..., Any]]]:
+    for half in claims, diffusion:
+        for name in half.__all__:
+            if inspect.isfunction(function := getattr(half, name)):
+                yield f"{half.__name__.removeprefix('evenhand.')}.{name}", function
+
+
+def members(kind: type) -> Iterator[tuple[str, Any]]:
+    return ((f"{kind.__name__}.{n}", each) for n, each in vars(kind).items() if n[0] != "_")
+
+
+def call(name: str, member: Any) -> str:
+    """As one writes it: without types, and a property without brackets."""
+    if isinstance(member, property | cached_property):
+        return name
+    given = inspect.signature(member).parameters.values()
+    bare = [each.replace(annotation=each.empty) for each in given if each.name != "self"]
+    return f"{name}{inspect.Signature(bare)}"
 
 
 def _row(parameter: Any) -> str:
@@ -29,23 +58,51 @@ def _row(parameter: Any) -> str:
 
 
 def _value(option: Any) -> str:
-    return "" if option.is_flag else option.metavar or option.name.upper()
+    return (
+        " ".join(option.secondary_opts) if option.is_flag else option.metavar or option.name.upper()
+    )
 
 
-def page() -> str:
-    lines = [
-        "# Commands\n",
-        "Generated from `--help` by `make reference`.\n",
-        "The exit status is 0 when a command is done, 1 when it is done but a file was unreadable,",
-        "2 after a mistake in the command or its input, 3 when the guard fails and 4 when it is",
-        "inconclusive. Figures go to standard output;",
-        "progress and warnings go to standard error.",
-    ]
+def _commands_page() -> Iterator[str]:
+    yield """# Commands
+
+Generated from `--help` by `make reference`.
+
+The exit status is 0 when a command is done, 1 when it is done but a file was unreadable, 2 after a
+mistake in the command or its input, 3 when the guard fails and 4 when it is inconclusive. Figures
+go to standard output; progress and warnings go to standard error."""
     for name, command in commands():
-        lines += [f"\n## {name}\n", f"{command.help}\n", "| | |", "| --- | --- |"]
-        lines += map(_row, command.params)
-    return "\n".join(lines)
+        yield from (f"\n## {name}\n", f"{command.help}\n", "| | |", "| --- | --- |")
+        yield from map(_row, command.params)
+
+
+def _python_page() -> Iterator[str]:
+    yield """# Python
+
+Generated from the docstrings by `make reference`.
+
+Import the halves with `from evenhand import claims, diffusion`. Arguments mean what
+[the flags](commands.md) of the same name do, and a mistake raises `evenhand.EvenhandError`.
+Progress goes to standard error, and remarks to the logger `evenhand`.
+
+## Functions"""
+    yield from map(_entry, functions())
+    for kind in RESULTS:
+        yield f"\n## {kind.__name__}\n\n{inspect.getdoc(kind)}"
+        yield from map(_entry, members(kind))
+
+
+def _entry(named: tuple[str, Any]) -> str:
+    name, member = named
+    code = textwrap.fill(call(name, member), 96, initial_indent=" " * 4, subsequent_indent=" " * 8)
+    return f"\n### {name}\n\n{code}\n\n{inspect.getdoc(member)}"
+
+
+def pages() -> dict[Path, str]:
+    lines = {"commands.md": _commands_page(), "python.md": _python_page()}
+    return {Path(__file__).with_name(name): "\n".join(each) + "\n" for name, each in lines.items()}
 
 
 if __name__ == "__main__":
-    print(page())
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8", newline="\n")

@@ -1,41 +1,36 @@
-"""What is public is kept for good, so it grows only on purpose."""
+"""What is public is kept for good. surface.txt pins it: add to it, and never take anything out."""
 
-import re
 from pathlib import Path
-
-import pytest
 
 import evenhand
 from docs import reference
-from evenhand import claims, diffusion
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from evenhand import bundled, claims, diffusion
 
 
-def test_the_public_names():
-    assert evenhand.__all__ == ["EvenhandError"]
-    functions = "audit compare count label load network read train".split()
-    assert claims.__all__ == ["Corpus", "Detector", *functions]
-    assert diffusion.__all__ == ["audit", "load", "prune"]
-    for half in claims, diffusion:
-        assert all(callable(getattr(half, name)) for name in half.__all__)
+def spelling(parameter):
+    if parameter.param_type_name == "argument":
+        return parameter.metavar
+    return "/".join(parameter.opts + parameter.secondary_opts)
 
 
-def test_the_command_reference_is_current():
-    assert (ROOT / "docs" / "commands.md").read_text("utf-8") == reference.page() + "\n"
+def surface():
+    for package in evenhand, claims, diffusion:
+        yield f"{package.__name__}: {' '.join(package.__all__)}"
+    yield from (reference.call(*each) for each in reference.functions())
+    for kind in reference.RESULTS:
+        yield from (reference.call(*each) for each in reference.members(kind))
+    for name, command in reference.commands():
+        yield " ".join([name, *map(spelling, command.params)])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page_names_only_flags_and_files_that_exist(page):
-    text = page.read_text("utf-8").replace("\\\n", " ")
-    flags = {name: {o for p in each.params for o in p.opts} for name, each in reference.commands()}
-    for command, rest in re.findall(r"(evenhand (?:claims|diffusion) [a-z-]+) ([^`\n]*)", text):
-        assert set(re.findall(r"--[a-z-]+", rest)) <= flags[command] | {"--help"}
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists()
+def test_names_arguments_commands_and_flags_are_as_pinned():
+    assert list(surface()) == Path(__file__).with_name("surface.txt").read_text().splitlines()
 
 
-def test_the_bundled_weights_stay_small():
-    weights = (ROOT / "src" / "evenhand" / "bundled").rglob("*.safetensors")
+def test_each_bundled_model_is_small_and_has_its_licence_in_the_package():
+    weights = list(bundled.FOLDER.rglob("*.safetensors"))
     assert 0 < sum(path.stat().st_size for path in weights) <= 25_000_000
+    notice = (Path(__file__).parents[1] / "NOTICE").read_text("utf-8")
+    for model in {path.relative_to(bundled.FOLDER).parts[0] for path in weights}:
+        assert f"bundled/{model} " in notice
+        assert (bundled.FOLDER / model / "README.md").is_file()

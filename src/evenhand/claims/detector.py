@@ -67,6 +67,7 @@ class Detector:
         return spool(mark_claims(self, corpus))
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the folder that `load` and `--model` take."""
         check_output_folder(Path(folder), force)
         save_model(Path(folder), self._info, self._weights)
 

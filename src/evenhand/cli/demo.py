@@ -33,7 +33,8 @@ def _claims(out: Path, device: str | None, force: bool) -> None:
 
     page = report.save(out, force=force).resolve()
     table, network = page.with_name("claims.csv"), page.with_name("network.html")
-    statements.save(table, force=force)
+    for path in table, out / "claims.jsonl":
+        statements.save(path, force=force)
     claims.network(statements, codebook=codebook, stance="subtract").save(network, force=force)
 
     print(f"Statements found in the first of {len(statements)} fictional articles on housing:\n")
@@ -44,6 +45,8 @@ def _claims(out: Path, device: str | None, force: bool) -> None:
         print(f"      {claim.actor or 'no actor found'}: {_STANCES[claim.polarity]} {topics}")
     print(f"\nAll statements, as a table: {table}\nTheir network: {network}")
     print(f"The report on whom the detector overlooks: {page}")
+    print("To correct the statements in your browser:")
+    print(f"  evenhand claims review demo.evenhand {out / 'claims.jsonl'}")
 
 
 def _diffusion(out: Path, device: str | None, force: bool) -> None:

@@ -10,7 +10,11 @@ from evenhand.claims.corpora.writing import Destination
 
 
 class Corpus:
-    """Iterate over it as often as you like. `read` and `Detector.detect` make one."""
+    """Articles, kept on disk. `read`, `label` and `Detector.detect` make one.
+
+    Iterate over it as often as you like. Articles and their claims have the keys of the corpus
+    format as attributes, and `to_dict()`. `unreadable` has a message for each file left out.
+    """
 
     def __init__(
         self,
@@ -22,7 +26,7 @@ class Corpus:
         self._articles = articles
         self._size = size
         self.files = tuple(files)
-        self.unreadable = tuple(unreadable)  # a message for each file that was left out
+        self.unreadable = tuple(unreadable)
 
     def __iter__(self) -> Iterator[Article]:
         return self._articles()

@@ -37,7 +37,7 @@ def count(
     """A model's counts of claims, corrected from a random sample, with 95% intervals.
 
     `checked` is a simple random sample of the articles, coded by people; a review project brings
-    its own. The other arguments are the flags of `evenhand claims count` (docs/counts.md).
+    its own. The other arguments are the flags of `evenhand claims count` (docs/claims/counts.md).
     """
     variables = [by] if isinstance(by, str) else list(by or ())
     _check_choices(variables, precision)

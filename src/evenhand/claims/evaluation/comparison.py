@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 def compare(
     corpus: Corpus,
     *,
-    methods: Sequence[str] = tuple(Method),
+    methods: Sequence[str] | None = None,
     folds: int = 10,
     test: Corpus | None = None,
     encoder: str | PathLike[str] | None = None,
@@ -57,10 +57,12 @@ def compare(
 ) -> Report:
     """The paper's Tables 1 to 3 for `corpus`, and with `test` its Tables 4 and 5.
 
-    `standard` is always included, as the baseline. With `out` the report is saved there, and a run
-    that was interrupted resumes. The other arguments are those of `train`.
+    `methods` are set against `standard`: by default, all four. With `out` the report is saved
+    there, and a run that was interrupted resumes. The other arguments are those of `train`.
     """
-    chosen = list(dict.fromkeys([Method.STANDARD, *map(Method, methods)]))
+    chosen = list(
+        dict.fromkeys([Method.STANDARD, *map(Method, Method if methods is None else methods)])
+    )
     articles = coded_articles(for_training(corpus), coder)
     splits = _splits(articles, folds, seed, describe(corpus))
     other_domain = [] if test is None else articles_to_audit(test, coder)

@@ -50,7 +50,7 @@ def network(
 ) -> Network:
     """A discourse network of the corpus's claims: by default, actors by concepts.
 
-    The arguments are the flags of `evenhand claims network` (docs/networks.md). `only` and
+    The arguments are the flags of `evenhand claims network` (docs/claims/networks.md). `only` and
     `exclude` map variables to values, as in `exclude={"organization": ["Senate"]}`.
     """
     actors = "organization" if dna_compatible else "actor"

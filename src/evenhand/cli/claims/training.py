@@ -125,7 +125,7 @@ def compare(
     corpus, other_domain = claims.read(*corpora), claims.read(test) if test else None
     report = claims.compare(
         corpus,
-        methods=methods.replace(",", " ").split() if methods else list(Method),
+        methods=methods.replace(",", " ").split() if methods else None,
         folds=folds,
         test=other_domain,
         encoder=encoder,

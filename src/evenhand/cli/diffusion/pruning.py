@@ -20,7 +20,7 @@ _BALANCE: Flags = {
     }
 }
 _TRAINING: Flags = {
-    "Gates and repair (docs/pruning.md has the defaults)": {
+    "Gates and repair (docs/diffusion/pruning.md has the defaults)": {
         "train_batch_size": (int, "N", "Images in a step, on each GPU."),
         "gate_steps": (int, "N", "Steps of fitting the gates."),
         "gate_learning_rate": (float, "RATE", "Their learning rate."),

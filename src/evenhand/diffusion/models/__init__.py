@@ -7,7 +7,7 @@ from evenhand.diffusion.models.blocks import (
     remove_blocks,
     removed_blocks,
 )
-from evenhand.diffusion.models.costs import Costs, count_flops
+from evenhand.diffusion.models.costs import count_flops
 from evenhand.diffusion.models.denoising import Denoising, Level
 from evenhand.diffusion.models.exporting import check_exportable, export
 from evenhand.diffusion.models.families import (
@@ -24,7 +24,6 @@ from evenhand.diffusion.models.timing import measure_seconds, step_seconds
 
 __all__ = [
     "Block",
-    "Costs",
     "Denoising",
     "Level",
     "Network",

@@ -10,6 +10,7 @@ from evenhand.diffusion.models.families import Pipeline
 from evenhand.diffusion.models.folders import INDEX
 from evenhand.errors import EvenhandError
 
+MINIATURE = bundled.FOLDER / "miniature"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _FORMS = "Give a diffusers folder, a .safetensors checkpoint, a hub name or `miniature`."
 
@@ -18,7 +19,7 @@ def locate(name: str | PathLike[str], *, weights: bool = True) -> Path:
     """A folder or a single file. A hub's model is downloaded, with or without its weights."""
     path = Path(name).expanduser()
     if name == "miniature":
-        path = bundled.FOLDER / "miniature"
+        path = MINIATURE
     if path.is_file():
         if path.suffix.lower() == ".safetensors":
             return path.absolute()
