@@ -16,10 +16,11 @@ from evenhand.claims.inference.integers import IntegerStages
 from evenhand.claims.inference.stages import Stages
 from evenhand.claims.model.info import ModelInfo
 from evenhand.device import pick_device
+from evenhand.threads import one_thread
 
 log = logging.getLogger(__name__)
 
-_CONVERSION = 3  # raise it when the graphs change
+_CONVERSION = 4  # raise it when the graphs change
 _SLOWER = "This detector will run in float32, which is slower: %s."
 
 
@@ -63,6 +64,7 @@ def describe_conversion(pretrained: str) -> dict[str, object]:
     }
 
 
+@one_thread()  # or the last bits of its sums, and so its rounding, would depend on the cores
 def _converted(info: ModelInfo, weights: Mapping[str, Tensor], encoder: str) -> Files:
     from evenhand.claims.inference.conversion import convert
     from evenhand.claims.inference.floats import FloatStages

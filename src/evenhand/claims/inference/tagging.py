@@ -16,7 +16,7 @@ from evenhand.claims.inference.layers import embed, float_linear, layers_of, tra
 from evenhand.claims.inference.quantisation import sampling
 from evenhand.claims.text.language import Language
 from evenhand.claims.text.vocabulary import Vocabulary
-from evenhand.threads import thread_pool
+from evenhand.threads import one_thread, thread_pool
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +50,7 @@ def _runner(graph: bytes) -> Callable[[Tensor], Tensor]:
 
 
 @torch.no_grad()
+@one_thread()
 def _convert(model: Any, name: str) -> Files:
     if not (layers := layers_of(model.base_model)):
         return {"fault": f"its encoder ({model.config.model_type}) has no int8 form".encode()}
