@@ -65,5 +65,5 @@ def _diffusion(out: Path, device: str | None, force: bool) -> None:
         print(f"  {name.replace('_', ' ')}: {change} ({skew['verdict']})")
     print(f"\nThe pruned model: {(out / 'model').resolve()}")
     print(f"The report on whom it draws: {(out / 'audit' / 'report.html').resolve()}")
-    print("To reduce its skew as well, in about 12 minutes:")
+    print("To reduce its skew as well, in about ten minutes:")
     print("  evenhand diffusion prune miniature --remove 25% --out fairer")

@@ -61,19 +61,29 @@ class Auditor:
         self._judges = Judges(labeller.description, confusions, doubts, no_clip, self.device)
 
     def sample(
-        self, pipe: Pipeline, name: str, *, seed: int = 0, purpose: str = "audit", part: float = 1
+        self,
+        pipe: Pipeline,
+        name: str,
+        *,
+        seed: int = 0,
+        purpose: str = "audit",
+        part: float = 1,
+        version: str = "",
     ) -> Sample:
         """Draws until each prompt has that part of its images with a face. All tries are kept."""
         wanted = math.ceil(part * self.profile.images_per_prompt)
-        return self._draw(pipe, name, lambda studio: studio.until_faces(wanted, seed, purpose))
+        return self._draw(
+            pipe, name, version, lambda studio: studio.until_faces(wanted, seed, purpose)
+        )
 
-    def sample_like(self, pipe: Pipeline, name: str, base: Sample) -> Sample:
+    def sample_like(self, pipe: Pipeline, name: str, base: Sample, version: str = "") -> Sample:
         """All of the base's tries: on its successes alone, any model would seem to lose faces."""
         requests = [
             Request(each.prompt, seed_for(0, "unknown", index) if each.seed is None else each.seed)
             for index, each in enumerate(base.pictures)
         ]
-        return self._draw(pipe, name, lambda studio: studio.exactly(list(dict.fromkeys(requests))))
+        distinct = list(dict.fromkeys(requests))
+        return self._draw(pipe, name, version, lambda studio: studio.exactly(distinct))
 
     def look_at(self, sample: Sample) -> Sample:
         """Labels the images of a folder."""
@@ -96,10 +106,13 @@ class Auditor:
         checked = self.guard(before, after) if before else None
         return audit_report(pipe, base_pipe, after, before, checked, self._judges)
 
-    def _draw(self, pipe: Pipeline, name: str, take: Callable[[Studio], list[Picture]]) -> Sample:
+    def _draw(
+        self, pipe: Pipeline, name: str, version: str, take: Callable[[Studio], list[Picture]]
+    ) -> Sample:
+        """`version` keeps apart the images of several models of one name."""
         temporary = None if self._work else TemporaryDirectory()
         home = self._work or Path(processes.from_main(temporary.name if temporary else ""))
-        studio = Studio(pipe, self.profile, self._viewer, home / name, name)
+        studio = Studio(pipe, self.profile, self._viewer, home / name / version, name)
         with on_device(pipe, self.device):
             pictures = take(studio)
         return Sample(name, self.profile, pictures, studio.sampler_used(pictures), keeps=temporary)

@@ -62,7 +62,9 @@ def fit_gates(
     gates = torch.full((len(names),), recipe.gate_start, device=device, requires_grad=True)
     history = torch.zeros(recipe.gate_steps, len(names), device=device)
     half = network.dtype == torch.float16
-    run = Optimisation("Fitting gates", [gates, history], half, recipe.seed, checkpoint)
+    run = Optimisation(
+        "Fitting gates", recipe.gate_steps, [gates, history], half, recipe.seed, checkpoint
+    )
 
     def loss(random: torch.Generator) -> Tensor:
         """Eq. 7."""

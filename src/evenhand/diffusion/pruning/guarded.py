@@ -25,7 +25,7 @@ _CANDIDATES = 2
 
 @dataclass(frozen=True)
 class Candidate:
-    name: str
+    version: str
     removed: list[str]
     lora: Lora
     pipe: Pipeline
@@ -67,7 +67,7 @@ def _worst_excess(guard: Guard) -> float:
 
 def _audit(job: Job, candidate: Candidate, purpose: str) -> tuple[Sample, Sample]:
     before = job.auditor.sample(job.base, "base", seed=job.recipe.seed, purpose=purpose)
-    return before, job.auditor.sample_like(candidate.pipe, candidate.name, before)
+    return before, job.auditor.sample_like(candidate.pipe, "model", before, candidate.version)
 
 
 def repaired(job: Job, removed: list[str]) -> Candidate:
@@ -86,7 +86,12 @@ def repaired(job: Job, removed: list[str]) -> Candidate:
         if not processes.from_main(stored.exists()):
             early = train(step)
             sample = job.auditor.sample(
-                early.pipe, early.name, seed=recipe.seed, purpose=f"step {step}", part=0.5
+                early.pipe,
+                "model",
+                version=early.version,
+                seed=recipe.seed,
+                purpose=f"step {step}",
+                part=0.5,
             )
             if processes.is_main():
                 with replacing_file(stored) as staged:

@@ -49,9 +49,15 @@ class Optimisation:
     """Tensors that need no gradient may be among the parameters: they are checkpointed too."""
 
     def __init__(
-        self, task: str, parameters: Sequence[Tensor], half: bool, seed: int, checkpoint: Path
+        self,
+        task: str,
+        steps: int,
+        parameters: Sequence[Tensor],
+        half: bool,
+        seed: int,
+        checkpoint: Path,
     ) -> None:
-        self._task, self._seed, self._checkpoint = task, seed, checkpoint
+        self._task, self._steps, self._seed, self._checkpoint = task, steps, seed, checkpoint
         self._learned = [each for each in parameters if each.requires_grad]
         self._optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.99), foreach=True)
         # Without loss scaling, gradients vanish on their way back through float16 layers.
@@ -68,7 +74,7 @@ class Optimisation:
     ) -> None:
         advice = "Lower --train-batch-size, and run the command again: finished work is kept."
         saved = time.monotonic()
-        with progress(self._task, until, self.step) as advance, enough_memory(advice):
+        with progress(self._task, self._steps, self.step) as advance, enough_memory(advice):
             while self.step < until:
                 seed = seed_for(self._seed, self._task, self.step, processes.rank())
                 with torch.enable_grad():

@@ -38,7 +38,9 @@ class Repair:
         self._peak_rate = recipe.repair_learning_rate or _RATE_TIMES_WIDTH / _median_width(pruned)
         parameters = [each for each in self._network.parameters() if each.requires_grad]
         half = pruned.dtype == torch.float16
-        self._run = Optimisation("Repairing", parameters, half, recipe.seed, file)
+        self._run = Optimisation(
+            "Repairing", recipe.repair_steps, parameters, half, recipe.seed, file
+        )
 
     def train(self, until: int, weights: Tensor) -> Lora:
         """Go on to that step, drawing the set's images with these chances."""
