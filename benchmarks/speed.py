@@ -29,7 +29,7 @@ def faster(name: str, cost: Cost, other: Cost, aim: str = "") -> Row:
 def stock(bench: Bench) -> Iterator[Row]:
     usual, pipeline, sample = bench.usual.cost, bench.stock(), bench.articles[::4]
     yield faster("Speed of detect, against the pipeline", usual, pipeline, "at least 10")
-    exact = bench.detect("--exact", sample, "--exact")
+    exact = bench.detect("--exact", bench.articles, "--exact")
     yield faster("The same with --exact", exact.cost, pipeline)
     yield "Sentences flagged with --exact", compare_flags(exact, bench.usual), ""
     own = bench.detect("no exits", sample, "--model", bench.model_without_exits())
@@ -92,9 +92,8 @@ def main() -> None:
             Table("Runs", columns, costs),
         ]
         if "audit" in given.only:
-            from benchmarks.speed_audit import (
-                audit_table,
-            )  # last: a child's peak counts its parent's
+            # Imported last, because a child's peak memory counts its parent's.
+            from benchmarks.speed_audit import audit_table
 
             tables.append(audit_table(given.data, given.split))
     print(Report("The speed of detect", [], tables, {}))

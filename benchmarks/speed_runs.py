@@ -116,9 +116,8 @@ def reworded(article: Article, copy: int) -> Article:
 
 
 def compare_flags(exact: Run, fast: Run) -> str:
-    ids = {article.id for article in exact.articles}
     true, found = (
-        {(a.id, claim.start) for a in run.articles if a.id in ids for claim in a.claims or []}
+        {(a.id, claim.start) for a in run.articles for claim in a.claims or []}
         for run in (exact, fast)
     )
     return f"{len(true)}; the fast path misses {len(true - found)} and adds {len(found - true)}"
