@@ -56,6 +56,8 @@ class YuNet(Detector):
             ) from None
 
     def _faces(self, rgb: np.ndarray) -> list[Face]:
+        # On a narrower image, OpenCV's network reads stray memory and finds faces in it.
+        rgb = np.pad(rgb, [*((0, max(0, 64 - side)) for side in rgb.shape[:2]), (0, 0)])
         self._network.setInputSize((rgb.shape[1], rgb.shape[0]))
         _, rows = self._network.detect(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
         if rows is None:
