@@ -83,8 +83,9 @@ def hub(folder, tmp_path, monkeypatch):
             return resolve(host, port, *others, **options)
 
         monkeypatch.setattr(socket, "getaddrinfo", only_this_server)
+        for client in hf_api.api, transformers.utils.hub.hf_api():
+            monkeypatch.setattr(client, "endpoint", address)
         monkeypatch.setattr(constants, "ENDPOINT", address)
-        monkeypatch.setattr(hf_api.api, "endpoint", address)
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
