@@ -1,6 +1,6 @@
 import pytest
 
-from evenhand.tables import DateOrder, to_iso, undo_date
+from evenhand.tables import DateOrder, to_iso
 from evenhand.tables.dates import leading_date, order_shown_by
 
 
@@ -45,19 +45,3 @@ def test_an_order_is_given_or_shown_by_the_column():
 )
 def test_a_headline_is_not_a_date(line, day):
     assert leading_date(line) == day
-
-
-@pytest.mark.parametrize(
-    ("cell", "meant"),
-    [
-        ("9-Mar", "3-9"),
-        ("03. Sep", "3-9"),
-        ("2024-03-09", "3-9"),
-        ("Okt 19", "10-19"),
-        ("2019-10-01", "10-19"),
-        ("20-29", "20-29"),
-        ("5-May", "5-May"),
-    ],
-)
-def test_a_range_that_became_a_date(cell, meant):
-    assert undo_date(cell, ["0-2", "3-9", "10-19", "20-29"]) == meant

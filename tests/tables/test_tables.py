@@ -1,8 +1,6 @@
-import csv
 import json
 import sys
 import zipfile
-from collections import Counter
 from datetime import datetime
 
 import openpyxl
@@ -158,18 +156,6 @@ def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(EvenhandError, match=r"evenhand\[parquet\]"):
         tables.check_destination(tmp_path / "a.parquet")
-
-
-def test_image_labels_that_excel_saved(real_data):
-    path = real_data.parent / "faces" / "labels-saved-by-excel.csv"
-    with path.open(newline="") as file:
-        stored = Counter(row["age"] for row in csv.DictReader(file))
-    ages = ["0-2", "3-9", "10-19", "20-29", "30-39", "40-49", "50-59", "60-69", "more than 70"]
-    rows = tables.read(path, {"file": ["file"], "age": ["age"]}, ["file", "age"])
-    found = Counter(tables.undo_date(row["age"], ages) for row in rows)
-    assert (found["3-9"], found["10-19"]) == (stored["9-Mar"], stored["19-Oct"] + stored["Oct-19"])
-    assert set(found) <= set(ages)
-    assert found.total() == stored.total()
 
 
 def test_a_workbook_opens_with_its_cells_legible(tmp_path):

@@ -14,7 +14,7 @@ Name the columns that you know, each with its headings in order of preference:
 Every cell is read as text. Rows are streamed, and a table can be iterated more than once.
 """
 
-from evenhand.tables.dates import DateOrder, to_iso, undo_date
+from evenhand.tables.dates import DateOrder, to_iso
 from evenhand.tables.lists import read_list
 from evenhand.tables.table import Row, Table, read
 from evenhand.tables.writing import SUFFIXES, check_destination, write
@@ -28,6 +28,5 @@ __all__ = [
     "read",
     "read_list",
     "to_iso",
-    "undo_date",
     "write",
 ]

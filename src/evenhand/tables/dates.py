@@ -59,22 +59,6 @@ def order_shown_by(texts: Iterable[str]) -> DateOrder | None:
     return orders.pop() if len(orders) == 1 else None
 
 
-def undo_date(cell: str, ranges: Iterable[str]) -> str:
-    """The one of `ranges` that a spreadsheet turned into this date, as '3-9' into '9-Mar'."""
-    words = re.findall(r"\d+|[^\W\d]+", cell.lower())
-    numbers = [int(word) if word.isdecimal() else _month(word) for word in words]
-    if None in numbers or not (len(numbers) == 3 or any(word.isalpha() for word in words)):
-        return cell
-    pairs = [set(numbers)]
-    if len(numbers) == 3:
-        # A whole date: the spreadsheet supplied either the year or the first of the month.
-        year = max(number or 0 for number in numbers)
-        rest = {number for number in numbers if number != year}
-        pairs = [rest, rest - {1} | {year % 100}] if 1 in rest else [rest]
-    fits = [each for each in ranges if set(map(int, re.findall(r"\d+", each))) in pairs]
-    return fits[0] if len(fits) == 1 else cell
-
-
 def _moment(text: str, order: DateOrder | None) -> datetime:
     if re.fullmatch(r"[2-5]\d{4}([.,]\d+)?", text):  # a spreadsheet's count of days
         seconds = round(float(text.replace(",", ".")) * 86400)
