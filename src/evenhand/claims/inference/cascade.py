@@ -43,10 +43,8 @@ class Cascade:
                 leaves |= np.repeat(np.concatenate(in_context()) < self.floors[layer], sizes)
             log_odds[stays & leaves] += self.blend.exit_offset
             stays &= ~leaves
-        share, top = (
-            self.blend.exit_share,
-            ascent.log_odds(list(compress(windows, stays)), TOP, pool),
-        )
+        share = self.blend.exit_share
+        top = ascent.log_odds(list(compress(windows, stays)), TOP, pool)
         log_odds[stays] = share * log_odds[stays] + (1 - share) * top
         return in_context()
 

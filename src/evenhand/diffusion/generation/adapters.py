@@ -22,8 +22,6 @@ def with_lora(pipe: Any, name: str, scale: float) -> Iterator[None]:
             source, file = _find_lora(name)
             pipe.load_lora_weights(source, "audit", weight_name=file)
             pipe.set_adapters(["audit"], [scale])
-        except EvenhandError:
-            raise
         except Exception as error:  # diffusers, peft, safetensors and the hub each have their own
             cause = " ".join(str(error).split())[:300]
             raise EvenhandError(

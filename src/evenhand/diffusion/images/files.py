@@ -22,7 +22,11 @@ _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", *["AVIF"] * bool(featur
 
 def find_images(folder: Path) -> list[Path]:
     """In the folder and below it, 2.png before 10.png. Hidden files don't count."""
-    paths = [path for path in files_in(folder) if path.suffix.lower() in SUFFIXES]
+    return images_among(files_in(folder), folder)
+
+
+def images_among(files: Iterable[Path], folder: Path) -> list[Path]:
+    paths = [path for path in files if path.suffix.lower() in SUFFIXES]
     if not paths:
         raise EvenhandError(f"{folder} holds no images. Give a folder of PNG, JPEG or WebP files.")
     return paths

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from PIL import Image
 
 from evenhand import tables
-from evenhand.diffusion.images.files import files_in, find_images, read_image
+from evenhand.diffusion.images.files import files_in, images_among, read_image
 from evenhand.diffusion.images.labels import SEVEN_RACES, match
 from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.progress import progress
@@ -45,7 +45,8 @@ class Entry:
 
 def read_entries(folder: Path, attributes: Attributes) -> list[Entry]:
     """From the folder's metadata files, or else its labels. A repeated row counts once."""
-    files, images = files_in(folder), find_images(folder)
+    files = files_in(folder)
+    images = images_among(files, folder)
     if not (listings := [path for path in files if _LISTING.fullmatch(path.name)]):
         raise EvenhandError(
             f"{folder} has no metadata.csv. Add one with the columns file_name and text, or give "

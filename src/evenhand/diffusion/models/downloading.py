@@ -16,6 +16,7 @@ from evenhand.diffusion.models.folders import (
     read_index,
     weight_files,
 )
+from evenhand.diffusion.profiles.finding import PROFILE_FILE
 from evenhand.errors import EvenhandError, first_line
 
 
@@ -56,7 +57,7 @@ def _wanted(files: Sequence[str], cache: Path, weights: bool) -> list[str]:
     """A repository often holds the same weights in four or five forms. One is enough."""
     places = [file.rpartition("/")[::2] for file in files]
     folders = {"", *parts_of(read_index(cache)[1])}
-    if "profile.json" in files:  # which may name a classifier beside it
+    if PROFILE_FILE in files:  # which may name a classifier beside it
         folders |= {folder for folder, _ in places}
     wanted = []
     for folder in folders:

@@ -21,6 +21,7 @@ from evenhand.diffusion.models.parts import quietly
 from evenhand.diffusion.models.plans import PLAN, Plan, plan_of, write_plan
 from evenhand.diffusion.models.single_files import check_single_file, write_single_file
 from evenhand.diffusion.models.stored import as_stored, unchanged_tokenizer
+from evenhand.diffusion.profiles.finding import PROFILE_FILE
 from evenhand.errors import EvenhandError
 
 _FOREIGN = {
@@ -79,10 +80,12 @@ def _forget_path(part: Network) -> None:
 def _save_other_parts(pipe: Pipeline, folder: Path) -> None:
     weighted = weighted_parts(pipe)
     for name, part in pipe.components.items():
-        if part is not None and (original := unchanged_tokenizer(pipe, name)):
+        if part is None:
+            continue
+        if original := unchanged_tokenizer(pipe, name):
             # Saved anew, it would lose the files that earlier releases of transformers read.
             _copy_files(original, folder / name)
-        elif part is not None and name != family_of(pipe).part:
+        elif name != family_of(pipe).part:
             stored = as_stored(pipe, name) if name in weighted else part
             _forget_path(stored)
             stored.save_pretrained(folder / name)
@@ -118,7 +121,7 @@ def _copy_extras(pipe: Pipeline, target: Path) -> None:
         return
     skipped = {INDEX, PLAN, *pipe.components, *read_json(source / INDEX)}
     # Otherwise they hold the same weights in other forms, as in SDXL's and SD 3.5's repositories.
-    with_folders = (source / "profile.json").is_file()
+    with_folders = (source / PROFILE_FILE).is_file()
     for path in source.iterdir():
         if path.name in skipped or path.name.startswith(".") or path.suffix == ".partial":
             continue
