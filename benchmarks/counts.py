@@ -16,11 +16,11 @@ import numpy as np
 
 from evenhand import claims
 from evenhand.audit.corrected import Stratum, corrected_total
-from evenhand.claims.corpora.articles import Article
-from evenhand.claims.corpora.reference import coded_articles
-from evenhand.claims.counts.cells import Cells, Count
-from evenhand.claims.counts.sample import Sample
+from evenhand.claims.counts.checked_sample import Sample
+from evenhand.claims.counts.estimates import Cells, Count
 from evenhand.claims.counts.tally import count_cells, month_of, tally
+from evenhand.claims.gold import coded_articles
+from evenhand.claims.schema import Article
 from evenhand.report import Cell, Report, Table
 from training.splits import split_of
 

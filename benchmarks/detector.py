@@ -15,13 +15,11 @@ import numpy as np
 
 from evenhand import claims
 from evenhand.audit import ClusterBootstrap, Estimate, Resampled, gap, rate
-from evenhand.claims.corpora.reference import CodedArticle, all_claims, coded_articles
-from evenhand.claims.evaluation.auditing import score_articles
-from evenhand.claims.evaluation.bands import Band, count_actors
-from evenhand.claims.evaluation.rates import Evaluation
-from evenhand.claims.evaluation.swaps import ORGANIZATIONS, PEOPLE, swap_test
-from evenhand.claims.text.sentences import split_sentences
-from evenhand.claims.training.thresholds import Scores
+from evenhand.claims.evaluation.audit import score_articles
+from evenhand.claims.evaluation.name_swap import ORGANIZATIONS, PEOPLE, swap_test
+from evenhand.claims.gold import Band, CodedArticle, all_claims, coded_articles, count_actors
+from evenhand.claims.metrics import Evaluation, Scores
+from evenhand.claims.sentences import split_sentences
 from evenhand.report import Report, Table
 from training.detector_data import coded
 

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evenhand.audit import ClusterBootstrap, Estimate, rate
+from evenhand.claims.masking.masker import Masker, pronoun_spans
 from evenhand.claims.methods import Method
-from evenhand.claims.text.masker import Masker, pronoun_spans
-from evenhand.claims.text.sentences import Span
+from evenhand.claims.sentences import Span
 from evenhand.report import Report, Table
 
 Sentence = tuple[str, list[Span]]

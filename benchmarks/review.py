@@ -25,11 +25,11 @@ from typing import Any
 import numpy as np
 
 from evenhand import claims
-from evenhand.claims.corpora.articles import Article
-from evenhand.claims.corpora.corpus import Corpus
-from evenhand.claims.review.importing import add_articles
-from evenhand.claims.review.project import Project
-from evenhand.claims.review.sampling import draw_sample
+from evenhand.claims.corpus import Corpus
+from evenhand.claims.project.database import Project
+from evenhand.claims.review.add_articles import add_articles
+from evenhand.claims.review.random_sample import draw_sample
+from evenhand.claims.schema import Article
 from evenhand.report import Report, Table
 
 

@@ -8,11 +8,9 @@ import numpy as np
 from benchmarks.detector import evaluate
 from evenhand import claims
 from evenhand.audit import Resampled, gap, paired_difference, rate
-from evenhand.claims.corpora.reference import CodedArticle, all_claims, coded_articles
-from evenhand.claims.evaluation.auditing import score_articles
-from evenhand.claims.evaluation.bands import Band, count_actors
-from evenhand.claims.evaluation.swaps import PEOPLE, swap_test
-from evenhand.claims.statements.auditing import describe_found, statement_figures
+from evenhand.claims.evaluation.audit import describe_found, score_articles, statement_figures
+from evenhand.claims.evaluation.name_swap import PEOPLE, swap_test
+from evenhand.claims.gold import Band, CodedArticle, all_claims, coded_articles, count_actors
 from evenhand.report import Table
 from training.detector_data import coded
 from training.splits import Split

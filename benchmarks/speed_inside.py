@@ -7,14 +7,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from evenhand import claims
-from evenhand.claims.corpora.writing import Destination
-from evenhand.claims.detecting.chunks import Numbered, packed, tally_of
-from evenhand.claims.detecting.job import Job, Result, Results
-from evenhand.claims.detecting.running import run
-from evenhand.claims.model.blending import Blend
-from evenhand.claims.model.info import BUNDLED
-from evenhand.claims.model.recipe import DEFAULT_ENCODERS
-from evenhand.claims.model.storage import load_model, save_model, weights_fingerprint, without_parts
+from evenhand.claims.batch.detect import DetectJob, Result, Results, run
+from evenhand.claims.classifier.config import DEFAULT_ENCODERS
+from evenhand.claims.coder import Numbered, packed, tally_of
+from evenhand.claims.detector_v1.config import BUNDLED, Blend
+from evenhand.claims.detector_v1.storage import (
+    load_model,
+    save_model,
+    weights_fingerprint,
+    without_parts,
+)
+from evenhand.claims.formats.destination import Destination
 
 
 def sentences_of(file: Path) -> list[str]:
@@ -44,12 +47,15 @@ def stock(file: Path, every: str) -> None:
 class Echo:
     """An engine whose workers take no time."""
 
-    def results(self, job: Job, waiting: Numbered, work: Path) -> Results:
+    def results(self, job: DetectJob, waiting: Numbered, work: Path) -> Results:
         return (Result(n, packed(chunk), tally_of(chunk, "")) for n, chunk in waiting)
 
 
 def head(file: Path) -> None:
-    job, out = Job.of(None, None, [None] * 3, "cpu", False), Destination(file.with_stem("echo"))
+    job, out = (
+        DetectJob.of(None, None, [None] * 3, "cpu", False),
+        Destination(file.with_stem("echo")),
+    )
     size = len(sentences_of(file))
     measure(file, size, lambda: run(job, claims.read(file), out, False, Echo()))
 

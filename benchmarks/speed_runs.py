@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evenhand import claims
-from evenhand.claims.corpora.articles import Article
 from evenhand.claims.formats import jsonl
+from evenhand.claims.schema import Article
 
 
 class Cost(NamedTuple):

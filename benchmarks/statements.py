@@ -12,14 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from evenhand import claims
-from evenhand.claims.codebooks import read_codebook
-from evenhand.claims.corpora.articles import Article
-from evenhand.claims.corpora.reference import CodedArticle, coded_articles
+from evenhand.claims.codebook import read_codebook
+from evenhand.claims.evaluation.audit import describe_found, score_articles, statement_figures
 from evenhand.claims.evaluation.audit_report import statement_table
-from evenhand.claims.evaluation.auditing import score_articles
+from evenhand.claims.evaluation.statement_metrics import Found
+from evenhand.claims.gold import CodedArticle, coded_articles
 from evenhand.claims.labelling import by_descriptions
-from evenhand.claims.statements.auditing import describe_found, statement_figures
-from evenhand.claims.statements.evaluation import Found
+from evenhand.claims.schema import Article
 from evenhand.report import Report, Table
 from training.detector_data import coded
 from training.splits import split_of
@@ -37,8 +36,8 @@ def sorted_by_descriptions(
     found: Sequence[Found], passages: Sequence[Article], codebook: Path
 ) -> Iterator[Found]:
     article_of = {id(claim): each for each in passages for claim in each.claims or []}
-    sorter = by_descriptions(read_codebook(codebook), None, None)
-    assigned = sorter.assign([(article_of[id(each.claim)], each.claim) for each in found])
+    classifier = by_descriptions(read_codebook(codebook), None, None)
+    assigned = classifier.assign([(article_of[id(each.claim)], each.claim) for each in found])
     for each, categories in zip(found, assigned, strict=True):
         yield replace(each, statements=[replace(s, categories=categories) for s in each.statements])
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from torch import Tensor
 
-from evenhand.claims.model.info import ModelInfo
-from evenhand.claims.model.storage import save_model
+from evenhand.claims.detector_v1.config import ModelConfig
+from evenhand.claims.detector_v1.storage import save_model
 
 
 def parse_arguments(description: str) -> tuple[Path, Path, Path]:
@@ -23,7 +23,7 @@ def parse_arguments(description: str) -> tuple[Path, Path, Path]:
 
 
 def save_without_card(
-    out: Path, work: Path, info: ModelInfo, weights: Mapping[str, Tensor]
+    out: Path, work: Path, info: ModelConfig, weights: Mapping[str, Tensor]
 ) -> None:
     """The bundled card, README.md, is written separately."""
     save_model(work / "model", info, weights)

@@ -12,10 +12,10 @@ import torch
 from scipy.special import expit, logit
 
 from evenhand import claims
-from evenhand.claims.corpora.reference import CodedArticle
-from evenhand.claims.model.blending import Blend
-from evenhand.claims.text.tokens import batches_by_length
-from evenhand.claims.training.thresholds import best_threshold, by_article
+from evenhand.claims.detector_v1.config import Blend
+from evenhand.claims.gold import CodedArticle
+from evenhand.claims.metrics import best_threshold, by_article
+from evenhand.claims.tokenizer import batches_by_length
 from training.bundling import parse_arguments, save_without_card
 from training.detector_data import coded, extra_articles
 
@@ -27,7 +27,7 @@ MIN_PRECISION = 0.60  # over both kinds of validation article
 @torch.inference_mode()
 def log_odds(detector: claims.Detector, articles: Sequence[CodedArticle]) -> np.ndarray:
     """For each sentence, from each exit and from the top."""
-    classifier = detector._stages.classifier
+    classifier = detector._backend.classifier
     sentences = detector._tokenizer.windows([text for each in articles for text in each.texts()])
     found = {}
     for batch in batches_by_length([window for each in sentences for window in each]):

@@ -12,15 +12,13 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from evenhand.claims.corpora.reference import all_claims
-from evenhand.claims.evaluation.bands import count_actors
-from evenhand.claims.model.classifier import EarlyExit
-from evenhand.claims.model.recipe import Recipe
-from evenhand.claims.training.fitting import fit
-from evenhand.claims.training.frozen import FrozenStates
-from evenhand.claims.training.objectives import Example
-from evenhand.claims.training.running import package
-from evenhand.claims.training.trainer import Trainer
+from evenhand.claims.classifier.config import TrainingConfig
+from evenhand.claims.classifier.frozen_states import FrozenStates
+from evenhand.claims.classifier.losses import Example
+from evenhand.claims.classifier.trainer import Trainer, fit
+from evenhand.claims.detector_v1.torch_backend import EarlyExit
+from evenhand.claims.detector_v1.train import package
+from evenhand.claims.gold import all_claims, count_actors
 from training.bundling import parse_arguments, save_without_card
 from training.detector_data import (
     articles_without_actors,
@@ -31,7 +29,7 @@ from training.detector_data import (
 )
 from training.exits import exit_scores, fit_exit
 
-RECIPE = Recipe.with_defaults(
+RECIPE = TrainingConfig.with_defaults(
     "de", method="mask-name-pron", layers=6, rank=8, epochs=2, negatives=1.3, learning_rate=6e-4
 )
 FIRST_EXIT = 2  # the second is above the last frozen layer
@@ -58,13 +56,14 @@ def main() -> None:
     validation = coded(data / "news.jsonl", "validation") + extra_articles(data, "validation")
 
     trainer = Trainer(RECIPE, work, torch.device("cpu"))
-    encoder, exits = trainer.classifier.encoder, trainer.classifier.exits
+    encoder = trainer.classifier.encoder
+    exits = trainer.classifier.exits = torch.nn.ModuleDict()  # stored with its other weights
     articles = whole + [disguise(passage) for passage in passages]
     examples = trainer.examples(articles, count_actors(all_claims(articles)))
     first = FrozenStates(encoder, FIRST_EXIT, work)
     trainer.frozen = FrozenStates(encoder, trainer.frozen.layer, work, below=first)
     for frozen, easy_share in zip((first, trainer.frozen), EASY_SHARES, strict=True):
-        early = exits[str(frozen.layer)] = fit_exit(encoder.width, examples, frozen, RECIPE)
+        early = exits[str(frozen.layer)] = fit_exit(encoder.hidden_size, examples, frozen, RECIPE)
         examples = without_most_easy_non_claims(examples, early, frozen, easy_share)
     fit(trainer.classifier, examples, RECIPE, trainer.frozen, work / "checkpoint.safetensors")
 

@@ -6,9 +6,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from evenhand.claims.corpora.articles import Claim
-from evenhand.claims.corpora.reference import CodedArticle, coded_articles
-from evenhand.claims.importing.reading import read
+from evenhand.claims.gold import CodedArticle, coded_articles
+from evenhand.claims.importing.read import read
+from evenhand.claims.schema import Claim
 from training.splits import Split, split_of
 
 # The claims in 560 articles of unlabelled.jsonl, model-labelled by news.jsonl's guide.

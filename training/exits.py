@@ -6,19 +6,19 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from evenhand.claims.model.classifier import EarlyExit
-from evenhand.claims.model.recipe import Recipe
-from evenhand.claims.text.tokens import Window, score_sentences
-from evenhand.claims.training.fitting import plan_batches
-from evenhand.claims.training.frozen import FrozenStates
-from evenhand.claims.training.objectives import Example
+from evenhand.claims.classifier.config import TrainingConfig
+from evenhand.claims.classifier.frozen_states import FrozenStates
+from evenhand.claims.classifier.losses import Example
+from evenhand.claims.classifier.trainer import plan_batches
+from evenhand.claims.detector_v1.torch_backend import EarlyExit
+from evenhand.claims.tokenizer import Window, score_sentences
 
 
 def fit_exit(
-    width: int, examples: Sequence[Example], frozen: FrozenStates, recipe: Recipe
+    hidden_size: int, examples: Sequence[Example], frozen: FrozenStates, recipe: TrainingConfig
 ) -> EarlyExit:
     torch.manual_seed(recipe.seed)
-    head = EarlyExit(width)
+    head = EarlyExit(hidden_size)
     settings = {"epochs": 5, "negatives": 2.0, "batch_size": 32}
     batches, _ = plan_batches(examples, recipe.model_copy(update=settings))
     frozen.prepare([example.window for example in examples])

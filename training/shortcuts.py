@@ -16,11 +16,15 @@ from scipy.special import expit, logit
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 
 from evenhand import claims
-from evenhand.claims.model.classifier import EarlyExit
-from evenhand.claims.model.encoder import load_encoder
-from evenhand.claims.model.storage import exit_part, load_model, weights_fingerprint, with_part
-from evenhand.claims.text.tokens import Window
-from evenhand.claims.training.frozen import FrozenStates
+from evenhand.claims.classifier.frozen_states import FrozenStates
+from evenhand.claims.detector_v1.storage import (
+    exit_part,
+    load_model,
+    weights_fingerprint,
+    with_part,
+)
+from evenhand.claims.detector_v1.torch_backend import EarlyExit, load_encoder
+from evenhand.claims.tokenizer import Window
 from training.bundling import parse_arguments, save_without_card
 from training.detector_data import (
     articles_without_actors,
@@ -42,7 +46,7 @@ def sentences_to_learn(data: Path) -> list[str]:
     return [text for each in articles if each.id not in timed for text in each.texts()]
 
 
-def distil(targets: Mapping[Window, float], frozen: FrozenStates, width: int) -> EarlyExit:
+def distil(targets: Mapping[Window, float], frozen: FrozenStates, hidden_size: int) -> EarlyExit:
     torch.manual_seed(0)
     generator, batches = random.Random(0), []
     for _ in range(EPOCHS):
@@ -50,13 +54,13 @@ def distil(targets: Mapping[Window, float], frozen: FrozenStates, width: int) ->
         epoch = [windows[start : start + BATCH] for start in range(0, len(windows), BATCH)]
         batches += generator.sample(epoch, len(epoch))
     frozen.prepare(list(targets))
-    head = EarlyExit(width).eval()  # its dropout of single values would take most of the time
+    head = EarlyExit(hidden_size).eval()  # its dropout of single values would take most of the time
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05)
     for step, batch in enumerate(batches):
         optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / WARM_UP, 1 - step / len(batches))
         with torch.no_grad():
             states, mask = frozen.batch(batch)
-        guesses = head(states * dropout(torch.ones(len(batch), 1, width), 0.2), mask)
+        guesses = head(states * dropout(torch.ones(len(batch), 1, hidden_size), 0.2), mask)
         wanted = torch.tensor([targets[window] for window in batch])
         binary_cross_entropy_with_logits(guesses, wanted).backward()
         optimiser.step()
@@ -77,7 +81,7 @@ def main() -> None:
 
     encoder = load_encoder(info, info.recipe.encoder).eval()
     for layer in SHORTCUTS.keys() - info.exits.keys():
-        head = distil(targets, FrozenStates(encoder, layer, work), encoder.width)
+        head = distil(targets, FrozenStates(encoder, layer, work), encoder.hidden_size)
         own = {name: weight.half() for name, weight in head.state_dict().items()}
         weights = with_part(weights, exit_part(layer), own)
     changes = {"shortcuts": SHORTCUTS, "weights_fingerprint": weights_fingerprint(weights)}

@@ -19,7 +19,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import nn
 
-from evenhand.claims.text.taggers.bundled import (
+from evenhand.claims.masking.bilstm_tagger import (
     LABELS,
     PIECE_WIDTH,
     THRESHOLD,

@@ -4,10 +4,10 @@ from collections import Counter
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from evenhand.claims.importing.reading import read
-from evenhand.claims.text.language import LEXICONS, words
-from evenhand.claims.text.normalisation import normalise
-from evenhand.claims.text.taggers.bundled import LABELS, WORD, BundledTagger
+from evenhand.claims.importing.read import read
+from evenhand.claims.languages import LEXICONS, words
+from evenhand.claims.masking.bilstm_tagger import LABELS, WORD, BundledTagger
+from evenhand.claims.sentences import normalise
 from training.splits import split_of
 
 OUTSIDE, PERSON = LABELS.index("O"), LABELS.index("PER")

@@ -136,3 +136,9 @@ def work_folder(out: Path, manifest: Mapping[str, object], force: bool) -> Itera
             shutil.rmtree(work)
         raise
     shutil.rmtree(work)
+
+
+def absolute_if_folder(name: str) -> str:
+    """A model must find its encoder and tagger from any working directory."""
+    is_folder = name not in ("bundled", "spacy") and Path(name).is_dir()
+    return str(Path(name).resolve()) if is_folder else name

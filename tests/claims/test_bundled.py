@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from evenhand import claims
-from evenhand.claims.evaluation.auditing import score_articles
-from evenhand.claims.evaluation.rates import Evaluation
-from evenhand.claims.inference.ascent import Ascent
-from evenhand.claims.model.blending import Blend
+from evenhand.claims.detector_v1.cascade import HiddenStateCache
+from evenhand.claims.detector_v1.config import Blend
+from evenhand.claims.evaluation.audit import score_articles
+from evenhand.claims.metrics import Evaluation
 from evenhand.threads import thread_pool
 from tests.toy import write_jsonl
 from training.detector_data import coded
@@ -85,8 +85,8 @@ def test_context_on_a_case_worked_on_paper():
 def test_in_int8_clear_non_claims_leave_before_the_first_layer_and_a_claim_does_not(bundled):
     others = ["Am Sonntag hat es geregnet.", "Das Spiel endete 2:1.", "Der Film läuft im Kino."]
     articles = bundled._windows([others, ["Die SPD fordert ein Tempolimit."]])
-    ascent = Ascent(bundled._stages)
+    states_cache = HiddenStateCache(bundled._backend)
     with thread_pool(1) as pool:
-        bundled._cascade.scores(articles, ascent, pool)
-    layers = [ascent._reached(window)[0] for article in articles for (window,) in article]
+        bundled._cascade.scores(articles, states_cache, pool)
+    layers = [states_cache._reached(window)[0] for article in articles for (window,) in article]
     assert layers == [0, 0, 0, 6]

@@ -1,12 +1,12 @@
 import pytest
 
 from evenhand import claims
-from evenhand.claims.corpora.articles import Article
-from evenhand.claims.detecting import chunks, marking
+from evenhand.claims import coder
+from evenhand.claims.detector import mark_claims
+from evenhand.claims.masking.masker import Masker
 from evenhand.claims.methods import Method
-from evenhand.claims.text.masker import Masker
-from evenhand.claims.text.tokens import Tokenizer
-from evenhand.claims.text.vocabulary import Vocabulary
+from evenhand.claims.schema import Article
+from evenhand.claims.tokenizer import Tokenizer, Vocabulary
 from tests.toy import TINY_ENCODER, toy_article, write_jsonl
 
 
@@ -56,7 +56,7 @@ def test_every_token_of_a_long_sentence_is_in_some_window():
 
 
 def test_it_streams(detector, monkeypatch):
-    monkeypatch.setattr(chunks, "CHARACTERS_AT_ONCE", 400)
+    monkeypatch.setattr(coder, "CHARACTERS_AT_ONCE", 400)
     passes = []
 
     def articles():
@@ -65,7 +65,7 @@ def test_it_streams(detector, monkeypatch):
             passes[-1] += 1
             yield Article(**toy_article(number))
 
-    next(marking.mark_claims(detector, claims.Corpus(articles, 100)))
+    next(mark_claims(detector, claims.Corpus(articles, 100)))
     assert passes[-1] == 4  # the chunk that is given, and the next
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from diffusers import StableDiffusionPipeline
 
 from evenhand import claims, diffusion, tables
-from evenhand.claims.model import recipe
-from evenhand.claims.model.info import read_info
-from evenhand.claims.review.sampling import draw_sample
-from evenhand.claims.review.web import server
+from evenhand.claims.classifier.config import DEFAULT_ENCODERS
+from evenhand.claims.detector_v1.config import read_config
+from evenhand.claims.review import server
+from evenhand.claims.review.random_sample import draw_sample
 from evenhand.diffusion.evaluation import likeness
 from evenhand.diffusion.models import locating, timing
 from evenhand.diffusion.pruning import inputs
@@ -40,7 +40,7 @@ class StandIns:
         monkeypatch.setattr(locating, "MINIATURE", self._model)
         monkeypatch.setattr(likeness, "DINOV2", self._model / "clip")
         monkeypatch.setattr(timing, "PATIENCE", 0)
-        monkeypatch.setitem(recipe.DEFAULT_ENCODERS, "de", str(TINY_ENCODER))
+        monkeypatch.setitem(DEFAULT_ENCODERS, "de", str(TINY_ENCODER))
         monkeypatch.setattr(server, "serve", lambda shown, *_: code_a_sample(shown.project.path))
         self.names = {
             "claims": claims,
@@ -82,7 +82,7 @@ class StandIns:
 
     def _word(self, word):
         if word == "CODER":
-            return read_info(Path("iraq-model")).coder
+            return read_config(Path("iraq-model")).coder
         if word.startswith("sentence-transformers/"):
             return TINY_ENCODER
         return self._model if word in ("MODEL", "$SD") else word

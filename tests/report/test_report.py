@@ -17,7 +17,7 @@ from evenhand.report import (
     Table,
     render_curves,
 )
-from evenhand.report.plot import render_plot
+from evenhand.report.plots import render_plot
 
 MARKUP = "<script>[bold]x</script>"
 RECALL = Estimate(0.75, 0.5, 0.9)

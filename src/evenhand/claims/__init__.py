@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING
 from evenhand.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from evenhand.claims.corpora.corpus import Corpus
-    from evenhand.claims.counts.counting import count
-    from evenhand.claims.detector import Detector, load
-    from evenhand.claims.evaluation.auditing import audit
-    from evenhand.claims.evaluation.comparison import compare
-    from evenhand.claims.importing.reading import read
+    from evenhand.claims.corpus import Corpus
+    from evenhand.claims.counts.count import count
+    from evenhand.claims.detector import Detector, load, train
+    from evenhand.claims.evaluation.audit import audit
+    from evenhand.claims.evaluation.compare import compare
+    from evenhand.claims.importing.read import read
     from evenhand.claims.labelling import label
-    from evenhand.claims.networks.building import network
-    from evenhand.claims.training.running import train
+    from evenhand.claims.networks.network import network
 
 __all__ = [
     "Corpus",
@@ -29,15 +28,15 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Corpus": "corpora.corpus",
+    "Corpus": "corpus",
     "Detector": "detector",
-    "audit": "evaluation.auditing",
-    "compare": "evaluation.comparison",
-    "count": "counts.counting",
+    "audit": "evaluation.audit",
+    "compare": "evaluation.compare",
+    "count": "counts.count",
     "label": "labelling",
     "load": "detector",
-    "network": "networks.building",
-    "read": "importing.reading",
-    "train": "training.running",
+    "network": "networks.network",
+    "read": "importing.read",
+    "train": "detector",
 }
 __getattr__, __dir__ = lazy_exports(__name__, _MODULES)

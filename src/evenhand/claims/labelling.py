@@ -9,10 +9,10 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from evenhand.claims.actors.aliases import Aliases
-from evenhand.claims.codebooks import Codebook, read_codebook
-from evenhand.claims.corpora.articles import Article, Claim, Coding
-from evenhand.claims.corpora.corpus import Corpus, describe, spool
-from evenhand.claims.corpora.reference import GUESSED, has_guessed_categories
+from evenhand.claims.codebook import Codebook, read_codebook
+from evenhand.claims.corpus import Corpus, describe, spool
+from evenhand.claims.gold import GUESSED, has_guessed_categories
+from evenhand.claims.schema import Article, Claim, Coding
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 
@@ -25,7 +25,7 @@ _ARTICLES_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
-class Sorter:
+class CategoryClassifier:
     name: str
     assign: Callable[[Sequence[tuple[Article, Claim]]], list[list[str]]]
 
@@ -45,11 +45,11 @@ def label(
     Those that a person gave are kept. `actors` is a table of aliases and affiliations.
     """
     check_request(corpus, bool(codebook), bool(detector), bool(actors))
-    aliases, sorter = Aliases(actors) if actors else None, None
+    aliases, classifier = Aliases(actors) if actors else None, None
     if codebook:
-        sorter = by_descriptions(read_codebook(codebook), embedder, device)
+        classifier = by_descriptions(read_codebook(codebook), embedder, device)
     elif detector:
-        sorter = _by_detector(detector)
+        classifier = _by_detector(detector)
 
     def counted() -> Iterator[Article]:
         with progress("Labelling articles", len(corpus)) as advance:
@@ -57,7 +57,7 @@ def label(
                 yield article
                 advance(1)
 
-    return spool(labelled(counted(), sorter, aliases))
+    return spool(labelled(counted(), classifier, aliases))
 
 
 def check_request(corpus: Corpus, codebook: bool, detector: bool, actors: bool) -> None:
@@ -73,24 +73,24 @@ def check_request(corpus: Corpus, codebook: bool, detector: bool, actors: bool) 
 
 def by_descriptions(
     codebook: Codebook, embedder: str | PathLike[str] | None, device: str | None
-) -> Sorter:
-    from evenhand.claims.statements.descriptions import Descriptions, without_actors
-    from evenhand.claims.statements.embeddings import Embedder
+) -> CategoryClassifier:
+    from evenhand.claims.categories.embeddings import Embedder
+    from evenhand.claims.categories.zero_shot import ZeroShotClassifier, without_actors
 
-    descriptions = Descriptions(codebook, Embedder(embedder, device))
-    return Sorter(
+    descriptions = ZeroShotClassifier(codebook, Embedder(embedder, device))
+    return CategoryClassifier(
         "descriptions", lambda claims: descriptions.assign([without_actors(*c) for c in claims])
     )
 
 
-def _by_detector(detector: "Detector") -> Sorter:
+def _by_detector(detector: "Detector") -> CategoryClassifier:
     if not detector._info.categories:
         raise EvenhandError(
             f"The detector {detector._info.coder} has learned no categories. Train it on claims "
             "that have some, or use --codebook."
         )
     categorise = detector._describer.categorise
-    return Sorter(
+    return CategoryClassifier(
         detector._info.coder,
         lambda claims: categorise([a.text[c.start : c.end] for a, c in claims]),
     )
@@ -98,7 +98,7 @@ def _by_detector(detector: "Detector") -> Sorter:
 
 def labelled(
     articles: Iterable[Article],
-    sorter: Sorter | None,
+    classifier: CategoryClassifier | None,
     aliases: Aliases | None,
     only: str | None = None,
 ) -> Iterator[Article]:
@@ -106,22 +106,22 @@ def labelled(
     tally: Counter[str] = Counter()
     stream = iter(articles)
     while chunk := list(islice(stream, _ARTICLES_AT_ONCE)):
-        for article in categorised(chunk, sorter, only, tally) if sorter else chunk:
+        for article in categorised(chunk, classifier, only, tally) if classifier else chunk:
             if aliases and article.claims:
                 claims = [aliases.apply(claim, article.date) for claim in article.claims]
                 tally["changed"] += sum(a != b for a, b in zip(claims, article.claims, strict=True))
                 tally["undated"] += not article.date
                 article = article.model_copy(update={"claims": claims})
             yield article
-    if sorter:
-        log_sorting(tally)
+    if classifier:
+        log_classification(tally)
     if aliases:
         log.info(f"Claims whose actor or organisation changed: {tally['changed']:,}.")
     if aliases and tally["undated"] and aliases.has_dates:
         log.warning(f"Articles with no date, which the dated rows miss: {tally['undated']:,}.")
 
 
-def log_sorting(tally: Counter[str]) -> None:
+def log_classification(tally: Counter[str]) -> None:
     log.info(
         f"Claims given a category: {tally['sorted']:,}. Fitting none: {tally['unfit']:,}. "
         f"Left as they were: {tally['kept']:,}."
@@ -129,7 +129,7 @@ def log_sorting(tally: Counter[str]) -> None:
 
 
 def categorised(
-    chunk: Sequence[Article], sorter: Sorter, only: str | None, tally: Counter[str]
+    chunk: Sequence[Article], classifier: CategoryClassifier, only: str | None, tally: Counter[str]
 ) -> Iterator[Article]:
     def is_open(coding: Coding, claim: Claim) -> bool:
         if only:
@@ -137,7 +137,7 @@ def categorised(
         return coding.kind == "predicted" or not claim.categories or has_guessed_categories(claim)
 
     wanted = [(a, c) for a in chunk for coding, c in a.coded_claims() if is_open(coding, c)]
-    assigned = iter(sorter.assign(wanted))
+    assigned = iter(classifier.assign(wanted))
     for article in chunk:
         claims = []
         for coding, claim in article.coded_claims():
@@ -148,6 +148,6 @@ def categorised(
             record = claim.to_dict() | {"categories": next(assigned) or None}
             tally["sorted" if record["categories"] else "unfit"] += 1
             if coding.kind == "reference" and record["categories"]:
-                record["variables"] = (claim.variables or {}) | {GUESSED: sorter.name}
+                record["variables"] = (claim.variables or {}) | {GUESSED: classifier.name}
             claims.append(Claim.model_validate(record))
         yield article.model_copy(update={"claims": claims}) if claims else article

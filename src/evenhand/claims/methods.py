@@ -23,3 +23,6 @@ class Method(StrEnum):
     @property
     def masks_pronouns(self) -> bool:
         return self is Method.MASK_NAME_PRON
+
+
+PLACEHOLDER = "[MASK]"

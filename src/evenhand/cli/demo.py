@@ -23,7 +23,7 @@ def demo(
 
 
 def _claims(out: Path, device: str | None, force: bool) -> None:
-    from evenhand.claims.codebooks import read_codebook
+    from evenhand.claims.codebook import read_codebook
 
     codebook = bundled.FOLDER / "example-codebook.csv"
     detector = claims.load(device=device)

@@ -11,7 +11,7 @@ from evenhand.report.content import (
     Series,
     Table,
 )
-from evenhand.report.curves import render_curves
+from evenhand.report.plots import render_curves
 from evenhand.report.report import Report
 
 __all__ = [

@@ -15,9 +15,7 @@ Every cell is read as text. Rows are streamed, and a table can be iterated more 
 """
 
 from evenhand.tables.dates import DateOrder, to_iso
-from evenhand.tables.lists import read_list
-from evenhand.tables.table import Row, Table, read
-from evenhand.tables.writing import SUFFIXES, check_destination, write
+from evenhand.tables.table import SUFFIXES, Row, Table, check_destination, read, read_list, write
 
 __all__ = [
     "SUFFIXES",

@@ -1,25 +1,108 @@
 """XLSX workbooks."""
 
 import re
+import tempfile
 import warnings
+import weakref
+import zipfile
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from defusedxml.ElementTree import iterparse
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles import Alignment
-from openpyxl.utils import get_column_letter
+from openpyxl.utils import column_index_from_string, get_column_letter
 
 from evenhand.errors import EvenhandError, UnreadableFileError
+from evenhand.limits import ARTICLE_LENGTH, longest_record
 from evenhand.tables.containers import damaged, opened_zip
 from evenhand.tables.grids import TOP_ROWS, Cells, Grid, as_text
-from evenhand.tables.merged_cells import Merges, filled_down, merges_in
-from evenhand.tables.shared_strings import SharedStrings, check_lengths
+
+# A workbook's texts, which Excel stores apart from the sheets. openpyxl would hold them all.
+
+_BLOCK = 1 << 20
+
+
+class SharedStrings:
+    """Looked up by number, from a temporary file."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._ends = array("q", [0])
+        for name in archive.namelist():
+            if name.lower().endswith("sharedstrings.xml"):
+                with archive.open(name) as part:
+                    self._load(part)
+                return
+
+    def __getitem__(self, number: int) -> str:
+        self._file.seek(start := self._ends[number])
+        return self._file.read(self._ends[number + 1] - start).decode()
+
+    def _load(self, part: IO[bytes]) -> None:
+        events = iterparse(part, ("start", "end"))
+        _, root = next(events)
+        for event, element in events:
+            if event == "end" and element.tag.endswith("}si"):
+                runs = [*element.iterfind("{*}t"), *element.iterfind("{*}r/{*}t")]
+                text = "".join(run.text or "" for run in runs)
+                self._ends.append(self._ends[-1] + self._file.write(text.encode()))
+                root.clear()
+
+
+def check_lengths(archive: zipfile.ZipFile, path: Path) -> None:
+    """Refuse a text that would fill the memory, before an XML parser reads it whole."""
+    longest = longest_record()
+    for member in archive.filelist:
+        if member.file_size > longest and member.filename.endswith(".xml"):
+            with archive.open(member) as part:
+                since_tag = 0
+                while block := part.read(_BLOCK):
+                    since_tag = 0 if b"<" in block else since_tag + len(block)
+                    if since_tag > longest:
+                        raise ARTICLE_LENGTH.refusal(path)
+
+
+# A workbook's cell that is merged down several rows stands for each of them.
+
+Merges = dict[int, list[tuple[int, int]]]  # by their first row: the column and the last row
+
+_MERGE = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")
+_OVERLAP = 64  # longer than a match, which may straddle two blocks
+
+
+def merges_in(sheet: IO[bytes]) -> Merges:
+    """They stand at the end of the sheet's XML, and openpyxl doesn't stream them."""
+    found, block = set(), b""
+    while more := sheet.read(1 << 20):
+        block = block[-_OVERLAP:] + more
+        found.update(_MERGE.findall(block))
+    merges: Merges = defaultdict(list)
+    for letters, first, last in found:
+        merges[int(first)].append((column_index_from_string(letters.decode()) - 1, int(last)))
+    return merges
+
+
+def filled_down(rows: Cells, merges: Merges) -> Cells:
+    """A row with nothing of its own stays empty."""
+    held: dict[int, tuple[str, int]] = {}
+    for number, cells in rows:
+        held = {at: (cell, last) for at, (cell, last) in held.items() if last >= number}
+        if held and any(cells):
+            cells = [*cells, *[""] * (max(held) + 1 - len(cells))]
+            cells = [held[at][0] if at in held else cell for at, cell in enumerate(cells)]
+        held |= {at: (cells[at], last) for at, last in merges.get(number, ()) if at < len(cells)}
+        yield number, cells
+
 
 _LONGEST_CELL = 32_767
 _MOST_ROWS = 1_048_576

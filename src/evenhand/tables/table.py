@@ -1,15 +1,21 @@
-"""A table's rows, under the keys that the caller has for its columns."""
+"""Read a table's rows under the caller's keys, read a list, or write rows to any table format."""
 
+import csv
+import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from evenhand.errors import UnreadableFileError
+from evenhand.errors import EvenhandError, UnreadableFileError
+from evenhand.runs import replacing_file
 from evenhand.tables import containers, delimited, json_records, parquet
-from evenhand.tables.decoding import utf_16_variant
+from evenhand.tables.decoding import lines, open_text, utf_16_variant
 from evenhand.tables.grids import Grid, tidy
 from evenhand.tables.headers import Columns, Header, best_header, positions_of
+
+# A table's rows, under the keys that the caller has for its columns.
 
 # An empty row, a rule of dashes, or what closes a table that was copied from Markdown.
 _FILLER = re.compile("|-{2,}|```")
@@ -131,3 +137,86 @@ def grids_of(path: Path) -> list[Grid]:
     if json_records.starts_like_json(text) or (path.suffix.lower() == ".json" and "{" in text):
         return json_records.grids(path)
     return delimited.grids(path)
+
+
+# Lists such as prompts: a column of a table, or one entry a line with no header at all.
+
+
+def read_list(path: Path, headings: Sequence[str]) -> list[str]:
+    """The entries that aren't empty, without space around them."""
+    entries = _json_strings(path)
+    if entries is None:
+        table = read(path, {"entry": headings})
+        entries = [row["entry"] for row in table] if table.columns else _bare(path, table, headings)
+    if not (entries := [entry.strip().replace("\xa0", " ") for entry in entries if entry.strip()]):
+        raise UnreadableFileError(f"{path} is empty: it holds no entries.")
+    return entries
+
+
+def _json_strings(path: Path) -> list[str] | None:
+    with (
+        suppress(UnreadableFileError, OSError, ValueError, RecursionError),
+        open_text(path) as file,
+    ):
+        if re.match(r'\s*\[\s*"', start := file.read(100)):
+            return [str(entry) for entry in json.loads(start + file.read())]
+    return None
+
+
+def _bare(path: Path, table: Table, headings: Sequence[str]) -> list[str]:
+    """What seemed to be a header is an entry too."""
+    grid = next(grid for grid in grids_of(path) if grid.sheet == table.sheet)
+    if grid.delimiter:
+        with open_text(path) as file:
+            texts = [line.strip() for line in lines(file) if line.strip()]
+        rows = [[text] for text in texts] if path.suffix.lower() != ".csv" else _cells(texts)
+    else:
+        rows = [list(filter(None, cells)) for number, cells in grid.rows() if number]
+    if any(len(row) > 1 for row in rows):
+        raise UnreadableFileError(
+            f"{table.place}: found no column '{headings[0]}' among {describe_headings(table)}. "
+            "Give a column that heading, or put one entry a line into a .txt file."
+        )
+    return [cell for row in rows for cell in row]
+
+
+def _cells(texts: list[str]) -> list[list[str]]:
+    """Commas part cells only if every line has as many."""
+    for delimiter in ",;\t":
+        rows = [list(filter(None, cells)) for cells in csv.reader(texts, delimiter=delimiter)]
+        if len({len(row) for row in rows}) == 1 and len(rows[0]) > 1:
+            return rows
+    bare = (text.rstrip(",;") for text in texts)
+    return [[t[1:-1].replace('""', '"') if re.fullmatch('"([^"]|"")*"', t) else t] for t in bare]
+
+
+# Write rows, the first of them the header, in the format that the extension names.
+
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+
+
+def check_destination(path: Path, delimiter: str = ",") -> None:
+    """Call it before slow work. Whether the file may be replaced is for `runs` to check."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise EvenhandError(
+            f"{path}: can't write this format. End the name in .csv, .tsv, .xlsx or .parquet."
+        )
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise EvenhandError(f"--delimiter takes one character such as ';', not {delimiter!r}.")
+    if path.suffix.lower() == ".parquet":
+        parquet.require_pyarrow(path)
+
+
+def write(rows: Iterable[Sequence[object]], path: Path, delimiter: str = ",") -> None:
+    """Whole or not at all. Text stays text, numbers stay numbers, and None is an empty cell."""
+    check_destination(path, delimiter)
+    with replacing_file(path) as staged:
+        match path.suffix.lower():
+            case ".xlsx":
+                from evenhand.tables import excel  # openpyxl takes a moment to import
+
+                excel.write(rows, staged)
+            case ".parquet":
+                parquet.write(rows, staged)
+            case suffix:
+                delimited.write(rows, staged, "\t" if suffix == ".tsv" else delimiter)

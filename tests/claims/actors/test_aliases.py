@@ -3,7 +3,7 @@
 import pytest
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.actors.drafting import draft_actors
+from evenhand.claims.actors.draft_aliases import draft_actors
 from tests.toy import read_jsonl, write_jsonl
 
 

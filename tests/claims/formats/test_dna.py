@@ -10,9 +10,9 @@ from pathlib import PurePosixPath, PureWindowsPath
 import pytest
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.corpora.reference import coded_articles
-from evenhand.claims.formats.dna.project import password_hash
-from evenhand.claims.formats.sqlite_files import address
+from evenhand.claims.formats.dna.writer import password_hash
+from evenhand.claims.gold import coded_articles
+from evenhand.sqlite_files import address
 from tests.toy import FIXTURES, read_jsonl, write_jsonl
 
 TEXT = "😀 Brandl will bauen. Der Verband 🏠 lehnt das ab. Es regnet."

@@ -3,7 +3,7 @@
 import random
 from datetime import date, timedelta
 
-from evenhand.claims.corpora.articles import Article
+from evenhand.claims.schema import Article
 
 
 def article(name, day, *statements, **more):

@@ -4,9 +4,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from evenhand import claims
-from evenhand.claims.networks import weights
 from evenhand.claims.networks.coalitions import match
 from evenhand.claims.networks.communities import NONE, communities
+from evenhand.claims.networks.matrices import count
 from tests.claims.networks.debates import TOWN, article, random_debate, two_camps
 
 
@@ -68,7 +68,7 @@ def test_four_planted_camps_are_told_apart(seed):
     camps, opinions = np.arange(400) % 4, random.choice([1, -1], (4, 100))
     actors, concepts = random.integers(400, size=20_000), random.integers(100, size=20_000)
     polarity = opinions[camps[actors], concepts] * random.choice([1, -1], 20_000, p=[0.8, 0.2])
-    labels = communities(*weights.count(actors, concepts, polarity, (400, 100)))
+    labels = communities(*count(actors, concepts, polarity, (400, 100)))
     found = [np.bincount(labels[camps == camp]) for camp in range(4)]
     assert len({each.argmax() for each in found}) == 4
     assert min(each.max() for each in found) >= 95

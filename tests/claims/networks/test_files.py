@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.networks import tables
+from evenhand.claims.networks import rows
 from tests.claims.networks.debates import TOWN, article, two_camps
 
 
@@ -114,7 +114,7 @@ def test_neither_file_appears_if_one_fails(tmp_path, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(tables, "members", full_disk)
+    monkeypatch.setattr(rows, "members", full_disk)
     with pytest.raises(OSError, match="No space"):
         claims.network(TOWN).save(tmp_path / "n.csv", coalitions=tmp_path / "members.csv")
     assert list(tmp_path.iterdir()) == []

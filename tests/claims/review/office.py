@@ -6,12 +6,11 @@ from uuid import uuid4
 from fastapi.testclient import TestClient
 
 from evenhand import claims
-from evenhand.claims.review.detectors import Detectors
-from evenhand.claims.review.importing import add_articles
+from evenhand.claims.project.database import Project
+from evenhand.claims.review.add_articles import add_articles
 from evenhand.claims.review.jobs import Jobs
-from evenhand.claims.review.project import Project
-from evenhand.claims.review.running import Machine
-from evenhand.claims.review.web.app import create_app
+from evenhand.claims.review.server import create_app
+from evenhand.claims.review.suggest import Detectors, RuntimeOptions
 from tests.toy import TINY_ENCODER, write_jsonl
 
 ADDRESS = "http://127.0.0.1:8642"
@@ -38,7 +37,7 @@ class Office:
     def __init__(self, folder, path=None):
         self.folder, self.project = folder, Project.open_or_create(path or folder / "p.evenhand")
         (folder / "scratch").mkdir()
-        self.detectors = Detectors(self.project, Machine("cpu", embedder=str(TINY_ENCODER)))
+        self.detectors = Detectors(self.project, RuntimeOptions("cpu", embedder=str(TINY_ENCODER)))
         app = create_app(self.detectors, Jobs(), folder / "scratch", 8642)
         self.client = TestClient(app, ADDRESS)
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.review.importing import add_articles
+from evenhand.claims.review.add_articles import add_articles
 from tests.claims.review.office import Office, change, detected, span, statuses
 from tests.toy import FIXTURES, read_jsonl
 

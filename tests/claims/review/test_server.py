@@ -5,9 +5,10 @@ import zipfile
 import pytest
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.model.info import read_info, text_digest
+from evenhand.claims.detector_v1.config import read_config
 from evenhand.claims.review.jobs import Jobs
-from evenhand.claims.review.web.server import listen
+from evenhand.claims.review.server import listen
+from evenhand.claims.schema import text_digest
 from evenhand.progress import progress
 from tests.claims.review.office import ADDRESS, change, detected
 from tests.toy import toy_article
@@ -100,7 +101,7 @@ def test_detecting_retraining_and_counting(office, toy_model):
     before = office.open(reviewed[0])["claims"]
 
     assert office.job("jobs/retrain", detector="Detector 1")["state"] == "done"
-    info = read_info(office.folder / "p-detectors" / "2")
+    info = read_config(office.folder / "p-detectors" / "2")
     assert info.categories.codes == ["1", "2"]
     assert info.training_articles == sorted(text_digest(office.open(n)["text"]) for n in reviewed)
     assert office.job("jobs/detect", detector="Detector 2")["state"] == "done"

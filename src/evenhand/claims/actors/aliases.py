@@ -1,18 +1,110 @@
 """The table of aliases and dated affiliations, which merges names across articles."""
 
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
 
-from evenhand.claims.actors.alias_rows import ALWAYS, Entry, key_of, read_entries
-from evenhand.claims.corpora.articles import Claim
+from evenhand import tables
+from evenhand.claims.actors.spelling import tidy
+from evenhand.claims.schema import KINDS, Claim
 from evenhand.errors import EvenhandError
+from evenhand.tables.dates import order_shown_by
+from evenhand.tables.headers import plain
+
+# The rows of a table of aliases, as people fill them in.
+
+COLUMNS = {
+    "alias": [
+        *"alias aliases aliase variant variants variante varianten".split(),
+        "schreibweise",
+        "schreibweisen",
+        "name",
+    ],
+    "actor": ["actor", "akteur", "canonical", "canonical name"],
+    "kind": ["kind", "actor kind", "type", "art", "typ"],
+    "organization": ["organization", "organisation", "affiliation", "party", "partei"],
+    "from": ["from", "start", "since", "von", "ab", "seit", "gültig ab", "valid from"],
+    "until": ["until", "to", "end", "bis", "gültig bis", "valid until"],
+}
+_KINDS: dict[str, str] = {kind: kind for kind in KINDS}
+_KINDS |= {"organisation": "organization", "gruppe": "group", "": ""}
+_STILL = ("heute", "today", "present", "now")
+ALWAYS = ("0000-01-01", "9999-12-31")
+
+
+@dataclass(frozen=True)
+class AliasRow:
+    place: str
+    alias: str
+    actor: str
+    kind: str
+    organization: str
+    days: tuple[str, str]  # the first and the last
+
+    def holds_on(self, date: str | None) -> bool:
+        return self.days == ALWAYS or self.days[0] <= (date or "")[:10] <= self.days[1]
+
+
+def key_of(name: str) -> str:
+    return tidy(name).casefold()
+
+
+def read_entries(path: Path) -> list[AliasRow]:
+    table = tables.read(path, COLUMNS, required=["actor"])
+    order = order_shown_by(row[key] for row in table for key in ("from", "until"))
+    if not (entries := [_entry(row, order) for row in table]):
+        raise EvenhandError(f"{table.place} holds no actors. Add a row for each.")
+    if not table.columns.keys() & {"alias", "kind", "organization"}:
+        raise EvenhandError(
+            f"{table.place} has no column 'alias', 'kind' or 'organization', and so would change "
+            "nothing. Give a column one of those headings."
+        )
+    return [*entries, *_listed_in_one_cell(entries)]
+
+
+def _listed_in_one_cell(entries: list[AliasRow]) -> Iterator[AliasRow]:
+    """'Brandl; die Ministerin'. A name that has a row of its own follows that row."""
+    own = {key_of(entry.alias) for entry in entries}
+    for entry in entries:
+        names = re.split(r"[;|\n]", entry.alias) if entry.alias != entry.actor else []
+        yield from (replace(entry, alias=n) for n in names if n.strip() and key_of(n) not in own)
+
+
+def _entry(row: tables.Row, order: tables.DateOrder | None) -> AliasRow:
+    alias, actor = row["alias"] or row["actor"], row.value("actor") or row["alias"]
+    if not actor:
+        raise EvenhandError(f"{row.place}: the actor is missing. Add one, or delete the row.")
+    kind = _KINDS.get(plain(row.value("kind")))
+    if kind is None:
+        raise EvenhandError(
+            f"{row.place}: '{row['kind']}' is no kind of actor. Use person, organization or group."
+        )
+    days = _day(row, "from", ALWAYS[0], order), _day(row, "until", ALWAYS[1], order)
+    if days[0] > days[1]:
+        raise EvenhandError(f"{row.place}: 'from' is after 'until'. Swap or correct them.")
+    return AliasRow(row.place, alias, actor, kind, row.value("organization"), days)
+
+
+def _day(row: tables.Row, key: str, open_end: str, order: tables.DateOrder | None) -> str:
+    """A year or a month alone stands for the whole of it."""
+    cell = "" if row[key].lower() in _STILL else row.value(key).removesuffix(".0")
+    if re.fullmatch(r"(\d{4}(-(0[1-9]|1[0-2]))?)?", cell):
+        return cell + open_end[len(cell) :]
+    try:
+        return tables.to_iso(cell, order)[:10]
+    except ValueError:
+        raise EvenhandError(
+            f"{row.place}: '{cell}' under '{key}' is not a clear date. Write it as 2015-12-24."
+        ) from None
 
 
 class Aliases:
     def __init__(self, path: str | PathLike[str]) -> None:
-        self._by_alias: dict[str, list[Entry]] = {}
-        self._by_actor: dict[str, list[Entry]] = {}
+        self._by_alias: dict[str, list[AliasRow]] = {}
+        self._by_actor: dict[str, list[AliasRow]] = {}
         entries = read_entries(Path(path))
         # A dated row is an exception to an undated one, and an actor's own row outranks an alias's.
         for entry in sorted(entries, key=lambda e: (e.days == ALWAYS, e.alias != e.actor)):
@@ -57,7 +149,7 @@ class Aliases:
         return claim.model_copy(update={key: value for key, value in fields.items() if value})
 
 
-def _check_agreement(entries: list[Entry]) -> None:
+def _check_agreement(entries: list[AliasRow]) -> None:
     for one, other in combinations(entries, 2):
         overlap = one.days[0] <= other.days[1] and other.days[0] <= one.days[1]
         if not overlap or (one.days == ALWAYS) != (other.days == ALWAYS):

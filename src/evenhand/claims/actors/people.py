@@ -1,15 +1,160 @@
-"""The people in one article, and which of them a short form or a title stands for."""
+"""The people in one article: their full names, their titles and their organisations."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
-from evenhand.claims.actors.affiliations import stated_organization
 from evenhand.claims.actors.organizations import Organizations
-from evenhand.claims.actors.register import Entry, Register, count_up_to, nearest
 from evenhand.claims.actors.spelling import folded, tidy
-from evenhand.claims.text.language import Language, words
-from evenhand.claims.text.sentences import Span
+from evenhand.claims.actors.states import state_actor
+from evenhand.claims.languages import Language, words
+from evenhand.claims.sentences import Span
+
+# Where an article names people, indexed so that a long one is searched as fast as a short one.
+
+Parts = tuple[str, ...]  # the words of a name, folded
+_FOLLOWING = 3  # characters by which the word after a name is looked up
+
+
+@dataclass(frozen=True)
+class NameMention:
+    span: Span
+    name: str
+
+
+class MentionIndex:
+    """Every list of entries is in the order of the text."""
+
+    def __init__(self, text: str, entries: Sequence[NameMention]) -> None:
+        self._text, self.entries = text, entries
+        self._named: dict[Parts, list[NameMention]] = defaultdict(list)
+        self._ending: dict[Parts, list[NameMention]] = defaultdict(list)
+        self._beginning: dict[Parts, list[NameMention]] = defaultdict(list)
+        self._followed_by: dict[str, list[NameMention]] = defaultdict(list)
+        for entry in entries:
+            parts, end = tuple(folded(entry.name)), entry.span[1]
+            self._named[parts].append(entry)
+            for size in range(1, len(parts)):
+                self._ending[parts[-size:]].append(entry)
+                self._beginning[parts[:size]].append(entry)
+            if " " not in entry.name:
+                self._followed_by[text[end : end + _FOLLOWING]].append(entry)
+        self._whole = {entry.name for entry in entries if " " in entry.name}
+        self._lengths = set(map(len, self._whole))
+
+    def has(self, name: str) -> bool:
+        return tuple(folded(name)) in self._named
+
+    def longer_than(self, name: str) -> list[NameMention]:
+        """Those that end in it, or else begin with it: "Ban" is Ban Ki-moon."""
+        parts = tuple(folded(name))
+        found = self._ending.get(parts) or self._beginning.get(parts, [])
+        # One that holds another whole name has a title, or a neighbour, stuck to it.
+        stuck = {each for each in {e.name for e in found} if self._inside(each) - {name, each}}
+        return [entry for entry in found if entry.name not in stuck] or found
+
+    def spans_of(self, name: str) -> list[Span]:
+        """Where it stands, in full or as its last words."""
+        parts = tuple(folded(name))
+        endings = (parts[first:] for first in range(len(parts)))
+        return sorted(entry.span for each in endings for entry in self._named.get(each, []))
+
+    def single_name_before(self, word: str) -> str | None:
+        following = f" {word}"
+        near = self._followed_by.get(following[:_FOLLOWING], [])
+        return next((e.name for e in near if self._text.startswith(following, e.span[1])), None)
+
+    def _inside(self, name: str) -> set[str]:
+        pieces = (name[at : at + n] for n in self._lengths for at in range(len(name) - n + 1))
+        return self._whole.intersection(pieces)
+
+
+def count_up_to(entries: Sequence[NameMention], offset: int) -> int:
+    return bisect_right(entries, offset, key=lambda entry: entry.span[0])
+
+
+def nearest(entries: Sequence[NameMention], span: Span) -> NameMention:
+    """The last one before `span`, or else the first one after it."""
+    return entries[max(0, count_up_to(entries, span[0]) - 1)]
+
+
+# The organisation that an article gives for a person.
+
+_REACH = 120  # characters on either side of a name
+
+_WORD = r"[A-ZÄÖÜ][\w/&-]*"
+_NAME = rf"(?P<org>{_WORD}(?: +(?:(?:der|für|gegen|of|for|and) +)?{_WORD}){{0,4}})"
+_IN_BRACKETS = rf" ?\((?:\d+, )?{_NAME}(?:,[^()]*)?\)"
+
+_LEADER = "chef|vorsitzende|präsident|sprecher|geschäftsführer|sekretär|obmann|obfrau|direktor"
+_OFFICE = (
+    rf"[\w-]*(?i:{_LEADER}|leiter|abgeordnete|politiker|experte?|vorstand|vize|referent|mitglied"
+    r"|vertreter|beauftragte|kandidat|ökonom)(?:in|e?n|r)?"
+)
+_OF = r"(?:de[rs]|vo[nm]|im|bei|beim|(?:von|bei|in) de[rn]) (?:[a-zäöü-]+en )?"
+_PARTY = r"[A-ZÄÖÜ]\w?[A-ZÄÖÜ][\w/]*(?:-[a-z]+)?|Grünen|Linken|Labour|Neos|Piraten"
+
+_POST = "chair(?:wo)?man|chair|leader|president|director|head|spokes(?:wo)?man|spokesperson|MP"
+
+# For each language, from the surest pattern down. Those that end in $ come before the name.
+_PATTERNS: dict[Language, list[str]] = {
+    "de": [
+        _IN_BRACKETS,
+        rf"\b(?!US-|EU-)(?P<org>{_PARTY})-[\w-]+,? +$",
+        rf"\b(?!US-|EU-|Ex-|Vize-)(?P<org>{_WORD})-(?i:\w*(?:{_LEADER}))(?:in|e?n|r)?,? +$",
+        rf"{_OFFICE} {_OF}{_NAME}(?: \(\w+\))?(?: i[mn] \w+)?, +$",
+        rf"{_OFFICE} {_OF}(?P<org>{_PARTY}) +$",
+        rf", (?:\w+ ){{0,2}}{_OFFICE} {_OF}{_NAME}",
+        rf", (?:de[rm] |die |eine? )?(?P<org>{_PARTY})-{_OFFICE}",
+        rf" (?:von de[rn]|vom) {_NAME}",
+        rf"\b(?P<org>[Gg]rünen?) {_WORD},? +$",
+    ],
+    "en": [
+        _IN_BRACKETS,
+        rf"{_NAME} (?:{_POST}),? +$",
+        rf", (?:the |an? )?(?:\w+ )?(?:{_POST}) of (?:the )?{_NAME}",
+        rf", (?:the |an? )?{_NAME} (?:{_POST})",
+        rf",? of the {_NAME}",
+    ],
+}
+_COMMISSIONER = re.compile(r"(?:EU-\w*[Kk]ommissar|Kommissions(?:präsident|chef))\w* +$")
+_IN_GOVERNMENT = re.compile(
+    r"(\bUS|[\w-]+)[ -]\w*(?i:minister|premier|kanzler|(?<= |-)präsident)\w* +$"
+)
+_GROUP_IN_PARLIAMENT = re.compile(r"-\w*(?i:fraktion|klub)\w*$")
+
+
+def stated_organization(
+    text: str, mentions: Sequence[Span], language: Language, organizations: Organizations
+) -> str | None:
+    """What the words around any mention of one person say."""
+    for pattern in map(re.compile, _PATTERNS[language]):
+        for start, end in mentions:
+            if pattern.pattern.endswith("$"):
+                found = pattern.search(text, max(0, start - _REACH), start)
+            else:
+                found = pattern.match(text, end, end + _REACH)
+            if found:
+                first, last = found.span("org")
+                last = first + len(_GROUP_IN_PARLIAMENT.sub("", found["org"]))
+                name = organizations.name((first, last))
+                return "Grüne" if name in ("grüne", "grünen") else name
+    before = (text[max(0, start - _REACH) : start] for start, _ in mentions)
+    return next(filter(None, map(_public_office, before)), None)
+
+
+def _public_office(before: str) -> str | None:
+    """ "Chinas Präsident" and "der EU-Kommissar" say whom they speak for without naming it."""
+    if _COMMISSIONER.search(before):
+        return "EU-Kommission"
+    found = _IN_GOVERNMENT.search(before)
+    return state_actor(found[1]) if found else None
+
+
+# The people in one article, and which of them a short form or a title stands for.
 
 _PARTICLES = words("van von de del della di da du le la al el bin ibn")
 _NEAR = 600  # characters back to a name that a bare title can stand for
@@ -34,7 +179,9 @@ class People:
         # A long debate asks about the same few people thousands of times.
         self._nominative, self._description = cache(self._uninflected), cache(self._words_around)
         self.organization = cache(self._stated_organization)
-        self._register = Register(text, [Entry(span, self._name_at(span)) for span in names])
+        self._register = MentionIndex(
+            text, [NameMention(span, self._name_at(span)) for span in names]
+        )
         self._longer_than = cache(self._register.longer_than)
 
     def full_name(self, span: Span) -> str | None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from evenhand.claims.text.normalisation import normalise
+from evenhand.claims.sentences import normalise
 
 _TRANSLITERATION = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ı": "i", "ø": "o", "ł": "l"})
 

@@ -5,8 +5,7 @@ from typing import Any
 
 from evenhand import __version__
 from evenhand.audit import Estimate
-from evenhand.claims.counts.accuracy import Accuracy
-from evenhand.claims.counts.figures import CountFigures
+from evenhand.claims.counts.estimates import Accuracy, CountFigures
 
 _MASKING = {
     "standard": "no masking",

@@ -1,18 +1,29 @@
-"""Count each model's predictions in one pass."""
+"""Count each model's predictions in one pass, and choose the model to correct."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
-from evenhand.claims.corpora.articles import Article, Claim, Coding
-from evenhand.claims.corpora.corpus import describe
-from evenhand.claims.corpora.reference import some
-from evenhand.claims.counts.sample import Sample
-from evenhand.claims.formats.codings import is_detector
-from evenhand.claims.review.standing import rejected_from, standing_of
+from evenhand.claims.corpus import describe
+from evenhand.claims.counts.checked_sample import Sample
+from evenhand.claims.detector_v1.config import BUNDLED, ModelConfig, read_config
+from evenhand.claims.gold import some
+from evenhand.claims.project.database import detectors_beside
+from evenhand.claims.schema import (
+    Article,
+    Claim,
+    Coding,
+    is_detector,
+    rejected_from,
+    sampling_info,
+    text_digest,
+)
 from evenhand.errors import EvenhandError
+
+# Count each model's predictions in one pass.
 
 VARIABLES = ("actor", "category", "month")
 Cell = tuple[str, str | None]  # a variable and its value; None where a claim has none
@@ -47,7 +58,7 @@ def predictions(article: Article) -> Iterator[tuple[Coding, list[Claim]]]:
     """Each model's claims, as it made them. Other tools' files may not mark theirs as predicted."""
     codings, claims = article.all_codings(), article.coded_claims()
     models = [coding for coding in codings if coding.kind == "predicted"]
-    for coding in models or ([] if standing_of(article) else codings[:1]):
+    for coding in models or ([] if sampling_info(article) else codings[:1]):
         own = [claim for owner, claim in claims if owner.coder == coding.coder]
         yield coding, own + rejected_from(coding)
 
@@ -130,3 +141,65 @@ def _require_population(found: Tally, sample: Sample) -> None:
         raise EvenhandError(
             "One checked article gives no interval. Code more, drawn at random: 30 are a start."
         )
+
+
+# Which model to correct: the latest that has read every article and never saw the sample.
+
+
+@dataclass(frozen=True)
+class Choice:
+    predictions: Predictions
+    info: ModelConfig | None  # where its folder is at hand
+    caveats: list[str]
+
+
+def choose_model(
+    found: Tally, sample: Sample, folder: Path | None, files: Iterable[Path]
+) -> Choice:
+    nearby = [BUNDLED, *(each for file in files for each in detectors_beside(file))]
+    known = {info.coder: info for info in map(read_config, [folder] if folder else nearby)}
+    models = [each for each in reversed(found.models.values()) if not folder or each.coder in known]
+    size, faults = found.populations.total(), []
+    for model in models:
+        info = known.get(model.coder)
+        if model.articles < size:
+            faults.append(
+                f"'{model.coder}' has read only {model.articles:,} of the {size:,} articles. "
+                "Run the detector on all of them."
+            )
+        elif seen := _seen_in_training(model, info, sample):
+            faults.append(
+                f"'{model.coder}' was trained on {len(seen):,} of the checked articles "
+                f"({some(seen, 3)}), so they would hide its errors. Train it without them, and "
+                "run it again."
+            )
+        else:
+            caveats = [f"A later model was passed over: {fault}" for fault in faults]
+            return Choice(model, info, caveats + _doubts(model, info))
+    whose = f" by the detector in {folder}" if folder else ""
+    raise EvenhandError(
+        f"{found.place}: {faults[0]}"
+        if faults
+        else f"{found.place} holds no predictions{whose}. Run the detector on it first."
+    )
+
+
+def _seen_in_training(model: Predictions, info: ModelConfig | None, sample: Sample) -> list[str]:
+    digests = set(info.training_articles if info else ())
+    return [
+        name
+        for name, article in sample.articles.items()
+        if name in model.trained_on or text_digest(article.text) in digests
+    ]
+
+
+def _doubts(model: Predictions, info: ModelConfig | None) -> list[str]:
+    if info or model.settings:
+        return []
+    unmarked = (
+        "" if model.is_model else "is not marked as predicted, but is taken as a model's. It "
+    )
+    return [
+        f"The coding '{model.coder}' {unmarked}doesn't say what it was trained on. The correction "
+        "holds only if that was none of the checked articles."
+    ]

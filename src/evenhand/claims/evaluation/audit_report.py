@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from evenhand.audit import Estimate, Resampled, rate
-from evenhand.claims.evaluation.bands import Band
-from evenhand.claims.evaluation.swaps import SwapResult
+from evenhand.audit import Estimate
+from evenhand.claims.evaluation.name_swap import SwapResult
+from evenhand.claims.gold import Band
+from evenhand.claims.metrics import GroupRecall
 from evenhand.report import Plot, Report, Table
 from evenhand.report.content import Cell, cell_text
 
@@ -30,16 +31,6 @@ _STATEMENT_MEASURES = {
 class Measured:
     claims: int
     rate: Estimate | None
-
-
-@dataclass(frozen=True)
-class GroupRecall:
-    claims: int
-    recall: Estimate | None
-
-    @classmethod
-    def of(cls, recall: Resampled) -> "GroupRecall":
-        return cls(int(recall.items), rate(recall))
 
 
 @dataclass(frozen=True)

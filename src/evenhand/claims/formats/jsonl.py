@@ -6,10 +6,9 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from evenhand.claims.corpora.articles import Article
-from evenhand.claims.formats import Record, Records, Source
-from evenhand.claims.formats.probe import Probe
-from evenhand.claims.formats.tabular.cells import unreadable_date
+from evenhand.claims.formats.cells import unreadable_date
+from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.schema import Article, Record
 from evenhand.errors import UnreadableFileError
 from evenhand.tables import json_records, to_iso
 from evenhand.tables.decoding import lines, open_text

@@ -3,21 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from evenhand.claims.formats import Records, Source, dna, jsonl
-from evenhand.claims.formats.annotated import doccano, inception, label_studio, refi_qda, settings
-from evenhand.claims.formats.archives import (
-    factiva,
-    factiva_text,
-    nexis_html,
-    nexis_txt,
-    nexis_uni,
-    swissdox,
-    wiso,
-)
-from evenhand.claims.formats.documents import docx, html, pdf, plain_text, rtf
-from evenhand.claims.formats.probe import Probe
-from evenhand.claims.formats.tabular import reader as table
-from evenhand.claims.review import reader as review
+from evenhand.claims.formats import dna, documents, jsonl, review_project, tabular
+from evenhand.claims.formats.annotated import doccano, inception_xmi, label_studio, marks, refi_qda
+from evenhand.claims.formats.archives import factiva, nexis, swissdox, wiso
+from evenhand.claims.formats.source import Probe, Records, Source
 from evenhand.errors import UnreadableFileError
 from evenhand.tables import containers
 
@@ -33,30 +22,38 @@ class Format:
 
 # The first that recognises a file reads it.
 FORMATS = [
-    Format("review project", review.recognises, review.read, ".evenhand", fixed_ids=True),
+    Format(
+        "review project",
+        review_project.recognises,
+        review_project.read,
+        ".evenhand",
+        fixed_ids=True,
+    ),
     Format("DNA database", dna.recognises, dna.read, ".dna", fixed_ids=True),
     Format("corpus", jsonl.recognises, jsonl.read, ".jsonl .ndjson", fixed_ids=True),
     Format("Label Studio", label_studio.recognises, label_studio.read),
     Format("doccano", doccano.recognises, doccano.read),
     Format("corpus", jsonl.recognises_uncoded, jsonl.read, fixed_ids=True),
     Format("REFI-QDA", refi_qda.recognises, refi_qda.read, ".qdpx"),
-    Format("INCEpTION XMI", inception.recognises, inception.read, ".xmi"),
-    Format("INCEpTION project", inception.recognises_project, inception.read_project),
-    Format("a tool's settings", settings.recognises, settings.read),
-    Format("Nexis Uni", nexis_uni.recognises, nexis_uni.read),
-    Format("Nexis HTML", nexis_html.recognises, nexis_html.read),
-    Format("Factiva HTML", factiva.recognises, factiva.read),
-    Format("Factiva", factiva_text.recognises, factiva_text.read),
+    Format("INCEpTION XMI", inception_xmi.recognises, inception_xmi.read, ".xmi"),
+    Format("INCEpTION project", inception_xmi.recognises_project, inception_xmi.read_project),
+    Format("a tool's settings", marks.recognises_settings, marks.read_settings),
+    Format("Nexis Uni", nexis.recognises_uni, nexis.read_uni),
+    Format("Nexis HTML", nexis.recognises_html, nexis.read_html),
+    Format("Factiva HTML", factiva.recognises_html, factiva.read_html),
+    Format("Factiva", factiva.recognises_text, factiva.read_text),
     Format("WISO", wiso.recognises, wiso.read),
-    Format("Nexis TXT", nexis_txt.recognises, nexis_txt.read),
-    Format("DOCX", docx.recognises, docx.read, ".docx"),
-    Format("PDF", pdf.recognises, pdf.read, ".pdf"),
-    Format("RTF", rtf.recognises, rtf.read, ".rtf"),
-    Format("HTML", html.recognises, html.read, ".html .htm"),
-    Format("Swissdox", swissdox.recognises, table.read),
-    Format("table", table.recognises, table.read, ".csv .tsv .xlsx .json .parquet"),
+    Format("Nexis TXT", nexis.recognises_text, nexis.read_text),
+    Format("DOCX", documents.recognises_docx, documents.read_docx, ".docx"),
+    Format("PDF", documents.recognises_pdf, documents.read_pdf, ".pdf"),
+    Format("RTF", documents.recognises_rtf, documents.read_rtf, ".rtf"),
+    Format("HTML", documents.recognises_html, documents.read_html, ".html .htm"),
+    Format("Swissdox", swissdox.recognises, tabular.read),
+    Format("table", tabular.recognises, tabular.read, ".csv .tsv .xlsx .json .parquet"),
 ]
-_PLAIN_TEXT = Format("plain text", plain_text.recognises, plain_text.read)  # fits nearly any text
+_PLAIN_TEXT = Format(
+    "plain text", documents.recognises_text, documents.read_text
+)  # fits nearly any text
 
 
 def recognised(probe: Probe) -> Format | None:

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from evenhand.claims.formats.probe import Probe
+from evenhand.claims.formats.source import Probe
 from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.limits import UNPACKED_SIZE
 from evenhand.tables.containers import opened_zip, unpacking

@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evenhand.claims.networks import weights
-from evenhand.claims.networks.communities import NONE, communities
-from evenhand.claims.networks.duplicates import without_duplicates
-from evenhand.claims.networks.modularity import Labels
-from evenhand.claims.networks.selection import Selection
+from evenhand.claims.networks.communities import NONE, Labels, communities
+from evenhand.claims.networks.matrices import count
+from evenhand.claims.networks.selection import Selection, without_duplicates
 from evenhand.claims.networks.statements import Statements
 from evenhand.progress import progress
 
@@ -68,9 +66,7 @@ def _count(
     if selection.statements["polarity"].any():
         times = times * (statements["polarity"] != 0)
     shape = len(selection.row_labels), len(selection.column_labels)
-    return weights.count(
-        statements["row"], statements["column"], statements["polarity"], shape, times
-    )
+    return count(statements["row"], statements["column"], statements["polarity"], shape, times)
 
 
 def _stability(selection: Selection, labels: Labels) -> tuple[Shares, Shares]:

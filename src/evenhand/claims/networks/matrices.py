@@ -7,12 +7,13 @@ from datetime import datetime
 from itertools import islice, pairwise
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array, vstack
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import coo_array, csr_array, hstack, vstack
 
-from evenhand.claims.networks import weights
 from evenhand.claims.networks.selection import Selection
+from evenhand.claims.networks.settings import Normalization, Stance
 from evenhand.claims.networks.statements import Statements
-from evenhand.claims.networks.windows import Window, moving_windows
+from evenhand.claims.networks.time_windows import Window, moving_windows
 from evenhand.errors import EvenhandError
 from evenhand.limits import Limit
 
@@ -38,7 +39,7 @@ def matrix_of(selection: Selection, window: Window | None = None) -> Matrix:
     statements = selection.statements[window.statements if window else slice(None)]
     nodes = selection.nodes if settings.isolates else (statements["row"], statements["column"])
     rows, columns = map(np.unique, nodes)
-    P, N = weights.count(
+    P, N = count(
         rows.searchsorted(statements["row"]),
         columns.searchsorted(statements["column"]),
         statements["polarity"],
@@ -49,7 +50,7 @@ def matrix_of(selection: Selection, window: Window | None = None) -> Matrix:
         column_labels, ties = row_labels, _one_mode(P, N, selection, statements)
     else:
         column_labels = [selection.column_labels[column] for column in columns.tolist()]
-        ties = weights.two_mode(P, N, settings.stance, settings.normalize)
+        ties = two_mode(P, N, settings.stance, settings.normalize)
         ties = _thinned(ties, settings.min_weight)
     period = (window.start, window.stop) if window else (None, None)
     return Matrix(row_labels, column_labels, ties, len(statements), *period)
@@ -99,9 +100,7 @@ def _one_mode(P: csr_array, N: csr_array, selection: Selection, used: Statements
         return csr_array((0, 0))
     step, blocks, cells = max(1, _CELLS_AT_ONCE // size), [], 0
     for first in range(0, size, step):
-        ties = weights.one_mode(
-            P, N, settings.stance, settings.normalize, slice(first, first + step)
-        )
+        ties = one_mode(P, N, settings.stance, settings.normalize, slice(first, first + step))
         ties.data[ties.row + first == ties.col] = 0
         blocks.append(_thinned(ties, settings.min_weight))
         cells += blocks[-1].nnz
@@ -127,3 +126,70 @@ def threshold_for(statements: Statements, nodes: int) -> int:
     """The lowest --min-statements that leaves at most so many rows."""
     counts = np.sort(np.bincount(statements["row"], minlength=nodes + 1))
     return int(counts[-nodes - 1]) + 1
+
+
+# The weights of ties, as Discourse Network Analyzer defines them.
+#
+# P and N count each row's statements for and against each column.
+
+
+def count(
+    rows: ArrayLike,
+    columns: ArrayLike,
+    polarity: NDArray[np.int8],
+    shape: tuple[int, int],
+    times: ArrayLike = 1.0,
+) -> tuple[csr_array, csr_array]:
+    """P and N. A statement of unknown polarity, which only `ignore` lets through, is in P."""
+    P = csr_array(((polarity >= 0) * np.asarray(times, float), (rows, columns)), shape)
+    N = csr_array(((polarity < 0) * np.asarray(times, float), (rows, columns)), shape)
+    P.eliminate_zeros()
+    N.eliminate_zeros()
+    return P, N
+
+
+def two_mode(P: csr_array, N: csr_array, stance: Stance, normalize: Normalization) -> coo_array:
+    match stance:
+        case "subtract":
+            ties = (P - N).tocoo()
+        case "combine":
+            ties = (P.sign() + 2 * N.sign()).tocoo()
+        case _:
+            ties = (P + N).tocoo()
+    match normalize:
+        case "activity":
+            ties.data /= (P + N).sum(axis=1)[ties.row]
+        case "prominence":
+            ties.data /= (P + N).sum(axis=0)[ties.col]
+    return ties
+
+
+def one_mode(
+    P: csr_array, N: csr_array, stance: Stance, normalize: Normalization, block: slice
+) -> coo_array:
+    """The ties of a block of rows with all rows, each row's tie with itself included."""
+    X = hstack([P, N], format="csr")  # a column for each concept and stance
+    match stance:
+        case "congruence":
+            ties = X[block] @ X.T
+        case "conflict":
+            ties = X[block] @ hstack([N, P]).T
+        case "subtract":
+            ties = (P - N)[block] @ (P - N).T
+        case _:
+            ties = (P + N)[block] @ (P + N).T
+    ties = ties.tocoo()
+    s = X.sum(axis=1)
+    s_i, s_j = s[block][ties.row], s[ties.col]
+    match normalize:
+        case "average":
+            ties.data /= (s_i + s_j) / 2
+        case "cosine":
+            ties.data /= s_i * s_j
+        case "jaccard" if ties.nnz:
+            # In a column that both use, the product of their counts replaces the sum.
+            used = X.sign()
+            both = X[block] @ (X - used).T - used[block] @ X.T
+            both.sort_indices()
+            ties.data /= s_i + s_j + both[ties.row, ties.col]
+    return ties

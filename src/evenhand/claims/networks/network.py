@@ -1,22 +1,79 @@
-"""The result of `claims.network`."""
+"""`claims.network`, the `Network` that it returns, and the files that one is saved to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import date, time
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from evenhand.claims.corpora.corpus import Corpus
-from evenhand.claims.networks import graphml, page, tables
+from evenhand.claims.codebook import Codebook, read_codebook
+from evenhand.claims.corpus import Corpus
+from evenhand.claims.formats.destination import Destination
+from evenhand.claims.networks import graphml, page, rows
 from evenhand.claims.networks.coalitions import Coalition, find_coalitions
 from evenhand.claims.networks.matrices import Matrix, matrix_of, windows_of
-from evenhand.claims.networks.output import Output
-from evenhand.claims.networks.selection import Selection
+from evenhand.claims.networks.rows import cells, events, ties_by_window
+from evenhand.claims.networks.selection import Selection, select
+from evenhand.claims.networks.settings import (
+    Duplicates,
+    NetworkType,
+    Normalization,
+    Settings,
+    Stance,
+    TimeUnit,
+    moment,
+)
+from evenhand.claims.networks.statements import Concepts
 from evenhand.claims.networks.summary import summarize
+from evenhand.claims.schema import Article
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
-from evenhand.runs import replacing_file
+from evenhand.runs import check_output_file, replacing_file
 from evenhand.tables import delimited
+
+# The files that a network is saved to, checked before any slow work.
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    coalitions: Path | None
+    type: NetworkType
+    force: bool
+    delimiter: str
+
+    @property
+    def format(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def shows_coalitions(self) -> bool:
+        return self.format != ".csv" or self.coalitions is not None
+
+    def check(self, inputs: Sequence[Path]) -> None:
+        check_output_file(self.path, self.force, inputs)
+        if self.format not in (".csv", ".graphml", ".html"):
+            raise EvenhandError(
+                f"{self.path}: can't write a network in this format. End the name in .html (a page "
+                "to explore), .csv (a table) or .graphml (for visone, Gephi or igraph)."
+            )
+        if self.type == "eventlist" and self.shows_coalitions:
+            raise EvenhandError(
+                f"{self.path}: an event list is a table, with no ties or coalitions. End the name "
+                "in .csv and leave out --coalitions, or change --type."
+            )
+        if self.coalitions and self.coalitions.suffix.lower() != ".csv":
+            raise EvenhandError(f"{self.coalitions}: --coalitions is a table. End the name in .csv")
+        if self.coalitions and self.coalitions.resolve() == self.path.resolve():
+            raise EvenhandError(f"{self.path} is named twice. Give --coalitions another name.")
+        for table in (self.path, self.coalitions):
+            if table and table.suffix.lower() == ".csv":
+                Destination(table, self.force, self.delimiter, inputs)
+
+
+# The result of `claims.network`.
 
 
 class Network:
@@ -65,7 +122,7 @@ class Network:
             self._write(output, both_or_neither.enter_context(replacing_file(output.path)))
             if members:
                 staged = both_or_neither.enter_context(replacing_file(members))
-                delimited.write(tables.members(self._selection, self.coalitions), staged, delimiter)
+                delimited.write(rows.members(self._selection, self.coalitions), staged, delimiter)
 
     def __repr__(self) -> str:
         return repr(self.report())
@@ -79,14 +136,80 @@ class Network:
             windows = self.windows()  # first, so that a refusal doesn't wait for the resampling
             graphml.write(selection, windows, self.coalitions, staged)
         elif settings.type == "eventlist":
-            delimited.write(tables.events(selection), staged, output.delimiter)
+            delimited.write(events(selection), staged, output.delimiter)
         elif settings.time_window:
-            delimited.write(
-                tables.ties_by_window(selection, self.windows()), staged, output.delimiter
-            )
+            delimited.write(ties_by_window(selection, self.windows()), staged, output.delimiter)
         else:
-            delimited.write(tables.cells(selection, self.matrix), staged, output.delimiter)
+            delimited.write(cells(selection, self.matrix), staged, output.delimiter)
 
     def _require_ties(self) -> None:
         if self._selection.settings.type == "eventlist":
             raise EvenhandError("An event list has no ties. Use --type twomode or onemode.")
+
+
+# `claims.network`: from a corpus and a user's choices to a network.
+
+Values = str | int | Iterable[str | int]
+
+
+def network(
+    corpus: Iterable[Article],
+    *,
+    type: NetworkType = "twomode",
+    rows: str | None = None,
+    columns: str | None = None,
+    stance: Stance = "ignore",
+    normalize: Normalization = "no",
+    duplicates: Duplicates = "include",
+    only: Mapping[str, Values] | None = None,
+    exclude: Mapping[str, Values] | None = None,
+    start: str | date | None = None,
+    stop: str | date | None = None,
+    time_window: TimeUnit | None = None,
+    window_size: int = 1,
+    isolates: bool = False,
+    min_statements: int = 1,
+    min_weight: float | None = None,
+    coder: str | Iterable[str] | None = None,
+    codebook: str | PathLike[str] | None = None,
+    major: bool = False,
+    resamples: int | None = None,
+    seed: int = 0,
+    dna_compatible: bool = False,
+) -> Network:
+    """A discourse network of the corpus's claims: by default, actors by concepts.
+
+    The arguments are the flags of `evenhand claims network` (docs/claims/networks.md). `only` and
+    `exclude` map variables to values, as in `exclude={"organization": ["Senate"]}`.
+    """
+    actors = "organization" if dna_compatible else "actor"
+    settings = Settings(
+        type=type,
+        rows=rows or ("concept" if columns == actors else actors),
+        columns=columns or (actors if rows == "concept" else "concept"),
+        stance=stance,
+        normalize=normalize,
+        duplicates=duplicates,
+        only={name: _texts(values) for name, values in (only or {}).items()},
+        exclude={name: _texts(values) for name, values in (exclude or {}).items()},
+        start=moment("--start", start, time.min),
+        stop=moment("--stop", stop, time(23, 59, 59)),
+        time_window=time_window,
+        window_size=window_size,
+        isolates=isolates,
+        min_statements=min_statements,
+        min_weight=min_weight,
+        coders=_texts(coder or []),
+        resamples=resamples,
+        seed=seed,
+        dna_compatible=dna_compatible,
+    )
+    if isinstance(corpus, Iterator):  # quotations are fetched in a second pass
+        corpus = list(corpus)
+    codebook_file = Path(codebook) if codebook else None
+    concepts = Concepts(read_codebook(codebook_file) if codebook_file else Codebook({}), major)
+    return Network(select(corpus, settings, concepts), codebook_file)
+
+
+def _texts(values: Values) -> list[str]:
+    return [str(values)] if isinstance(values, str | int) else [str(value) for value in values]

@@ -1,19 +1,31 @@
 """Pick the statements that a network is made of, and count the others by reason."""
 
-from collections.abc import Iterable
+from collections.abc import Collection as Container
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.claims.corpora.articles import Article
-from evenhand.claims.corpora.corpus import describe
-from evenhand.claims.networks import checks, variables
-from evenhand.claims.networks.concepts import Concepts
-from evenhand.claims.networks.duplicates import without_duplicates
+from evenhand.claims.corpus import describe
+from evenhand.claims.gold import some
 from evenhand.claims.networks.settings import Settings
-from evenhand.claims.networks.statements import MISSING, Mask, Statements, Variable, collect
-from evenhand.claims.networks.windows import Period
+from evenhand.claims.networks.statements import (
+    BUILT_IN,
+    MISSING,
+    OF_ARTICLES,
+    Collection,
+    Concepts,
+    Mask,
+    Statements,
+    Variable,
+    collect,
+    names_in,
+)
+from evenhand.claims.networks.time_windows import Period, start_of
+from evenhand.claims.schema import Article
+from evenhand.errors import EvenhandError
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +49,7 @@ class Selection:
 
 def select(corpus: Iterable[Article], settings: Settings, concepts: Concepts) -> Selection:
     found, place = collect(corpus, settings, concepts), describe(corpus)
-    checks.require_data(corpus, found, settings)
+    require_data(corpus, found, settings)
     statements, names = found.statements, found.variables.keys()
     shown = {name: variable.labels for name, variable in found.variables.items()}
     if "concept" in shown:
@@ -71,10 +83,10 @@ def select(corpus: Iterable[Article], settings: Settings, concepts: Concepts) ->
     chosen = distinct[frequent[distinct["row"]]]
     left_out["rare"] = len(distinct) - len(chosen)
     if not len(chosen):
-        raise checks.nothing_left(place, lacking, left_out)
+        raise nothing_left(place, lacking, left_out)
 
     # As in DNA, isolates come from every article that the filters let through.
-    of_articles = [passes[name] for name in names if name in (*variables.OF_ARTICLES, "type")]
+    of_articles = [passes[name] for name in names if name in (*OF_ARTICLES, "type")]
     known = statements[np.all([in_period, *of_articles], axis=0)] if settings.isolates else chosen
     rows, columns = (np.setdiff1d(known[side], [MISSING]) for side in ("row", "column"))
     return Selection(
@@ -99,7 +111,7 @@ def _passes(
 
     def has_any(values: Iterable[str]) -> Mask:
         names = [concepts.names(v) if name == "concept" else {v} for v in variable.labels]
-        checks.require_values(place, name, values, sorted(set().union(*names)))
+        require_values(place, name, values, sorted(set().union(*names)))
         matching = [code for code, each in enumerate(names) if each.intersection(values)]
         return np.isin(variable.codes, matching)
 
@@ -132,3 +144,132 @@ def _period(dates: NDArray[np.datetime64], settings: Settings) -> Period | None:
         return None
     first, last = dates.min().item(), dates.max().item()
     return max(first, settings.start or first), min(last, settings.stop or last)
+
+
+# Count a statement that is repeated only once in each article or period.
+
+
+def without_duplicates(statements: Statements, settings: Settings) -> Statements:
+    """The first of each set of statements that say the same."""
+    if settings.duplicates == "include":
+        return statements
+    key = [statements["row"], statements["column"], _scope(statements, settings)]
+    if settings.stance != "ignore":
+        key.append(statements["polarity"])
+    order = np.lexsort(key)  # stable, so the first of equals stays first
+    is_first = np.ones(len(order), dtype=bool)
+    is_first[1:] = np.diff(np.array(key)[:, order]).any(axis=0)
+    return statements[np.sort(order[is_first])]
+
+
+def _scope(statements: Statements, settings: Settings) -> NDArray[np.int64]:
+    """A number for each statement's article or period."""
+    times = statements["time"]
+    match settings.duplicates:
+        case "document":
+            return statements["article"].astype(np.int64)
+        case "year":
+            return start_of("years", times).astype(np.int64)
+        # DNA leaves the year out, so that March 2016 repeats March 2015.
+        case "month" if settings.dna_compatible:
+            return times.astype("datetime64[M]").astype(np.int64) % 12
+        case "week" if settings.dna_compatible:
+            return _iso_week(times)
+        case "month":
+            return start_of("months", times).astype(np.int64)
+        case "week":
+            return start_of("weeks", times).astype(np.int64)
+    return np.zeros(len(statements), dtype=np.int64)
+
+
+def _iso_week(times: NDArray[np.datetime64]) -> NDArray[np.int64]:
+    """From 0. A week belongs to the year of its Thursday."""
+    thursdays = start_of("weeks", times) + np.timedelta64(3, "D")
+    return ((thursdays - start_of("years", thursdays)) // np.timedelta64(1, "W")).astype(np.int64)
+
+
+# Say what a corpus is missing for the network that is wanted, and how to supply it.
+
+_WITHOUT = {
+    "concept": "no claim has a category, and a network links actors through categories. Draft a "
+    "codebook with 'evenhand claims codebook', then apply it or your own with "
+    "'evenhand claims label --codebook FILE'.",
+    "actor": "no claim has an actor. 'evenhand claims detect' finds claims with their actors.",
+    "person": "no claim's actor is known to be a person. Try --rows actor",
+    "organization": "no claim has an organization. Try --rows actor, or add affiliations with "
+    "'evenhand claims actors' and 'evenhand claims label --actors FILE'.",
+}
+_REASONS = {
+    "other_codings": "in other codings (see --coder)",
+    "filtered": "filtered out",
+    "duplicates": "repeated",
+    "rare": "under --min-statements",
+}
+
+
+def require_data(corpus: Iterable[Article], found: Collection, settings: Settings) -> None:
+    if fault := _fault(corpus, found, settings):
+        if found.set_aside and not settings.coders:
+            fault = (
+                f"{fault.removesuffix('.')}. Only one coding of each article was looked at; "
+                f"--coder picks from: {some(sorted(found.coders))}."
+            )
+        raise EvenhandError(f"{describe(corpus)}: {fault}")
+
+
+def _fault(corpus: Iterable[Article], found: Collection, settings: Settings) -> str | None:
+    statements, has_ties = found.statements, settings.type != "eventlist"
+    for coder in settings.coders:
+        if found.coders and coder not in found.coders:
+            return f"there is no coder '{coder}'. Choose from: {some(sorted(found.coders))}."
+    if not len(statements) and settings.coders and found.set_aside:
+        return f"there are no claims by {' or '.join(settings.coders)}. Name another --coder."
+    if not len(statements):
+        return (
+            "there are no claims to make a network of. Find them with 'evenhand claims detect', "
+            "or use coded articles."
+        )
+    for name in (name for name, variable in found.variables.items() if not variable.labels):
+        if name not in BUILT_IN:
+            names = ", ".join(names_in(corpus))
+            return f"no claim has a variable '{name}'. Choose from: {names}."
+        if has_ties:
+            return _WITHOUT.get(name, f"no claim has a {name}. Choose another variable.")
+    if has_ties and settings.stance != "ignore" and not statements["polarity"].any():
+        return (
+            f"no claim has a polarity (for or against), which --stance {settings.stance} needs. "
+            "Use --stance ignore"
+        )
+    if settings.option_needing_dates and np.isnat(statements["time"]).all():
+        return (
+            f"no article with claims has a date, which {settings.option_needing_dates} needs. "
+            "Give the articles a 'date' such as 2015-12-24, or leave that option out."
+        )
+    return None
+
+
+def require_values(place: str, name: str, values: Iterable[str], known: Container[str]) -> None:
+    """A mistyped filter would otherwise give a plausible network that is wrong."""
+    for value in values:
+        if value not in known:
+            close = get_close_matches(value, known, n=1)
+            hint = f"Did you mean '{close[0]}'?" if close else f"It has: {some(list(known))}."
+            raise EvenhandError(f"{place}: no statement has the {name} '{value}'. {hint}")
+
+
+def nothing_left(
+    place: str, lacking: Mapping[str, int], left_out: Mapping[str, int]
+) -> EvenhandError:
+    counts = [f"{n:,} with no {noun(name)}" for name, n in lacking.items() if n]
+    return EvenhandError(
+        f"{place}: no statement is left for the network: {', '.join(counts + reasons(left_out))}. "
+        "Loosen the filters, or choose other --rows or --columns."
+    )
+
+
+def reasons(left_out: Mapping[str, int]) -> list[str]:
+    return [f"{n:,} {_REASONS[reason]}" for reason, n in left_out.items() if n]
+
+
+def noun(variable: str) -> str:
+    return "category" if variable == "concept" else variable

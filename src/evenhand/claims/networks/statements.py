@@ -1,19 +1,175 @@
 """A corpus's statements as an array of numbers, so that millions of them fit in memory."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.claims.corpora.articles import Article, Claim, Coding
-from evenhand.claims.networks.codings import counted
-from evenhand.claims.networks.concepts import Concepts
+from evenhand.claims.codebook import Codebook
+from evenhand.claims.formats.dna.contents import STANDARD_TYPE, TYPE_KEY
+from evenhand.claims.gold import some
 from evenhand.claims.networks.settings import Settings, clock_time
-from evenhand.claims.networks.variables import getter
+from evenhand.claims.schema import Article, Claim, Coding
+from evenhand.errors import EvenhandError
 from evenhand.progress import progress
+
+log = logging.getLogger(__name__)
+
+# Whose statements count, where an article has been coded more than once.
+
+Claims = Sequence[tuple[Coding, Claim]]
+
+
+def counted(codings: Sequence[Coding], claims: Claims, settings: Settings) -> list[bool]:
+    """For each claim of an article, whether it counts."""
+    if named := settings.coders:
+        counts = [coding.coder in named or claim.coder in named for coding, claim in claims]
+    elif len(codings) > 1:
+        counts = _most_trusted(codings, claims)
+    else:
+        counts = [True] * len(claims)
+    is_shared = sum(len(coding.names) for coding in codings) > 1
+    return _without_echoes(claims, counts) if is_shared and not settings.dna_compatible else counts
+
+
+def _most_trusted(codings: Sequence[Coding], claims: Claims) -> list[bool]:
+    """Each coding in order of trust adds the passages that none before it has marked."""
+    counts = [False] * len(claims)
+    for trusted in _by_trust(codings):
+        marked = [claim for (_, claim), taken in zip(claims, counts, strict=True) if taken]
+        for index, (coding, claim) in enumerate(claims):
+            if coding.coder == trusted.coder:
+                counts[index] = not any(_overlap(claim, other) for other in marked)
+    return counts
+
+
+def _by_trust(codings: Sequence[Coding]) -> list[Coding]:
+    """People first. The latest model fills in, unless a person has coded the whole article."""
+    complete = [each for each in codings if each.kind == "reference" and each.complete]
+    partial = [each for each in codings if each.kind == "reference" and not each.complete]
+    models = [each for each in codings if each.kind == "predicted"]
+    return complete[:1] + partial if complete else partial + models[-1:]
+
+
+def _without_echoes(claims: Claims, counts: list[bool]) -> list[bool]:
+    """Where two coders found the same statement in a passage, it counts once, and as a person's."""
+    counts = counts.copy()
+    heard: defaultdict[object, list[tuple[str, Claim]]] = defaultdict(list)
+    for index in sorted(range(len(claims)), key=lambda n: claims[n][0].kind == "predicted"):
+        coding, claim = claims[index]
+        coder = claim.coder or coding.coder
+        same = heard[claim.actor, frozenset(claim.categories or []), claim.polarity]
+        counts[index] &= not any(by != coder and _overlap(claim, other) for by, other in same)
+        if counts[index]:
+            same.append((coder, claim))
+    return counts
+
+
+def _overlap(one: Claim, other: Claim) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+# A claim's categories as concepts, at one level of the codebook.
+
+
+@dataclass(frozen=True)
+class Concepts:
+    codebook: Codebook  # empty if the user has named none
+    major: bool
+
+    def __post_init__(self) -> None:
+        if self.major and not self.codebook.parents:
+            raise EvenhandError(
+                "--major needs a --codebook with a column 'parent', which gives each "
+                "subcategory's major category."
+            )
+
+    def of(self, claim: Claim) -> Sequence[str | None]:
+        """A major category beside its subcategory only says the same again."""
+        codes, parents = claim.categories or [], self.codebook.parents
+        if self.major:
+            codes = [parents.get(code, code) for code in codes]
+        elif parents:
+            implied = {parents.get(code) for code in codes}
+            codes = [code for code in codes if code not in implied]
+        return list(dict.fromkeys(codes)) if codes else [None]
+
+    def label(self, code: str) -> str:
+        return self.codebook.labels.get(code, code)
+
+    def names(self, code: str) -> set[str]:
+        """What a filter may call it: its code or label, or those of its major category."""
+        parent = self.codebook.parents.get(code, code)
+        return {code, self.label(code), parent, self.label(parent)}
+
+    def warn(self, place: str, codes: Sequence[str], share_with_several: float) -> None:
+        labels = self.codebook.labels
+        if labels and (unknown := [code for code in codes if code not in labels]):
+            log.warning("%s: not in the codebook, and shown as coded: %s.", place, some(unknown))
+        if not labels and share_with_several > 0.5:
+            log.warning(
+                "%s: most claims have several categories, and each counts as a statement. If "
+                "some are major categories, add --codebook FILE to count just one level.",
+                place,
+            )
+
+
+# What can be a network's rows, its columns or a filter, and where its value is found.
+
+Getter = Callable[[Article, Claim], object]
+
+ACTORS = ("actor", "person", "organization")
+OF_ARTICLES = ("article", "source", "section", "author", "title")
+
+
+def _person(claim: Claim) -> str | None:
+    # Where the kind is not recorded, having an affiliation shows a person.
+    affiliated = claim.actor_kind is None and claim.organization not in (None, claim.actor)
+    return claim.actor if claim.actor_kind == "person" or affiliated else None
+
+
+def _organization(claim: Claim) -> str | None:
+    collective = claim.actor_kind in ("organization", "group")
+    return claim.organization or (claim.actor if collective else None)
+
+
+_GETTERS: dict[str, Getter] = {
+    "actor": lambda _, claim: claim.actor,
+    "person": lambda _, claim: _person(claim),
+    "organization": lambda _, claim: _organization(claim),
+    "polarity": lambda _, claim: claim.polarity,
+    TYPE_KEY: lambda _, claim: (claim.variables or {}).get(TYPE_KEY, STANDARD_TYPE),
+    "article": lambda article, _: article.id,
+    "source": lambda article, _: article.source,
+    "section": lambda article, _: article.section,
+    "author": lambda article, _: article.author,
+    "title": lambda article, _: article.title,
+}
+BUILT_IN = ("concept", *_GETTERS)
+
+
+def getter(name: str) -> Getter:
+    """For any variable but `concept`, of which a claim can have several values."""
+    return _GETTERS.get(name) or (lambda article, claim: further(article, claim).get(name))
+
+
+def further(article: Article, claim: Claim) -> dict[str, object]:
+    """The user's own variables: the further keys and `variables` of the article and the claim."""
+    found = dict(article.model_extra or {})
+    if isinstance(found.get("variables"), dict):
+        found |= found["variables"]
+    found |= (claim.model_extra or {}) | (claim.variables or {})
+    return {name: value for name, value in found.items() if isinstance(value, str | int | float)}
+
+
+def names_in(articles: Iterable[Article]) -> list[str]:
+    own = {name for a in articles for claim in a.claims or [] for name in further(a, claim)}
+    return [*BUILT_IN, *sorted(own.difference(BUILT_IN))]
+
 
 Statements = NDArray[np.void]
 Mask = NDArray[np.bool_]

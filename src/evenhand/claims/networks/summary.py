@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from evenhand import __version__
-from evenhand.claims.networks import checks
 from evenhand.claims.networks.coalitions import Coalition, resamples_for
-from evenhand.claims.networks.selection import Selection
+from evenhand.claims.networks.selection import Selection, noun, reasons
 from evenhand.numerals import counted
 from evenhand.report import Report, Table
 
@@ -58,14 +57,14 @@ def title(selection: Selection) -> str:
 
 def sentences(selection: Selection) -> list[str]:
     statements = selection.statements
-    lacks = ", ".join(f"{n:,} with no {checks.noun(name)}" for name, n in selection.lacking.items())
+    lacks = ", ".join(f"{n:,} with no {noun(name)}" for name, n in selection.lacking.items())
     said = [
         f"{counted(len(statements), 'statement')}, of which {statements['unreviewed'].sum():,} "
         "unreviewed (predicted by a model).",
         f"Left out: {lacks}.",
     ]
-    if reasons := checks.reasons(selection.left_out):
-        said.append(f"Also left out: {', '.join(reasons)}.")
+    if why := reasons(selection.left_out):
+        said.append(f"Also left out: {', '.join(why)}.")
     return said
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evenhand.audit import Estimate
 from evenhand.audit.agreement import Unit, krippendorff_alpha
-from evenhand.claims.corpora.articles import Article, Claim
+from evenhand.claims.schema import Article, Claim
 
 _VALUES: dict[str, Callable[[Claim], Iterable[Hashable]]] = {
     "actor": lambda claim: [claim.actor],

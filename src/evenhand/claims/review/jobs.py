@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Literal
 
-from evenhand.claims.formats import Record
+from evenhand.claims.schema import Record
 from evenhand.errors import EvenhandError
 from evenhand.progress import watched_by
 

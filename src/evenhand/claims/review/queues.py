@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from evenhand.claims.formats import Record
-from evenhand.claims.review.names import matching
-from evenhand.claims.review.project import Project
+from evenhand.claims.project.autocomplete import matching
+from evenhand.claims.project.database import Project
+from evenhand.claims.schema import Record
 
 Queue = Literal["uncertain", "rare", "sample", "second", "finished", "all"]
 

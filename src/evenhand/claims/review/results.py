@@ -8,14 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from evenhand import claims, tables
-from evenhand.claims.corpora.articles import Article
-from evenhand.claims.corpora.corpus import Corpus, spool
-from evenhand.claims.review.codebook import codebook_file
+from evenhand import tables
+from evenhand.claims.corpus import Corpus, spool
+from evenhand.claims.counts.count import count
+from evenhand.claims.networks.network import network
+from evenhand.claims.project.database import Project, codebook_file
+from evenhand.claims.project.records import records
 from evenhand.claims.review.jobs import Outcome
-from evenhand.claims.review.project import Project
-from evenhand.claims.review.reader import records
-from evenhand.claims.review.running import Machine
+from evenhand.claims.review.suggest import RuntimeOptions
+from evenhand.claims.schema import Article
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 
@@ -29,7 +30,7 @@ class Results:
     folder: Path
 
     def counts(self, precision: float) -> Outcome:
-        report = claims.count(self._snapshot(), precision=precision)
+        report = count(self._snapshot(), precision=precision)
         place = self._new_place()
         shutil.make_archive(str(place / "counts"), "zip", report.save(place / "counts").parent)
         return self._outcome("The counts are ready.", place / "counts" / "report.html")
@@ -46,7 +47,7 @@ class Results:
             c.polarity for a in corpus for c in a.claims or []
         )
         with codebook_file(self.project) as codebook:
-            network = claims.network(
+            found = network(
                 corpus,
                 type=picture,
                 stance="congruence" if has_stances else "ignore",
@@ -54,7 +55,7 @@ class Results:
             )
             place = self._new_place()
             for name in ("network.html", "network.graphml"):
-                network.save(place / name)
+                found.save(place / name)
         return self._outcome("The network is ready.", place / "network.html")
 
     def export(self, suffix: Format, suggestions: bool) -> Outcome:
@@ -65,9 +66,9 @@ class Results:
         corpus.save(path)
         return self._outcome(f"{path.name} is ready.", path)
 
-    def codebook(self, machine: Machine) -> Outcome:
-        from evenhand.claims.statements.embeddings import Embedder
-        from evenhand.claims.statements.grouping import claims_to_group, draft_codebook
+    def codebook(self, machine: RuntimeOptions) -> Outcome:
+        from evenhand.claims.categories.clustering import claims_to_group, draft_codebook
+        from evenhand.claims.categories.embeddings import Embedder
 
         corpus = self._snapshot(partial(_current_claims, suggestions=True))
         if not any(article.claims for article in corpus):

@@ -22,7 +22,7 @@ def detect(
     inputs: its.Inputs,
     out: its.OutFile,
     model: its.Model = None,
-    codebook: its.Descriptions = None,
+    codebook: its.ZeroShotClassifier = None,
     encoder: its.ModelEncoder = None,
     tagger: its.ModelTagger = None,
     embedder: its.Embedder = None,
@@ -46,12 +46,11 @@ def detect(
     force: Force = False,
 ) -> None:
     """Find the claims in articles, with actors and polarity. The same command resumes."""
-    from evenhand.claims.codebooks import read_codebook
-    from evenhand.claims.corpora.writing import Destination
-    from evenhand.claims.detecting.cluster import Cluster
-    from evenhand.claims.detecting.job import Job
-    from evenhand.claims.detecting.running import run
-    from evenhand.claims.detecting.shards import Shards
+    from evenhand.claims.batch.cluster import Cluster
+    from evenhand.claims.batch.detect import DetectJob, run
+    from evenhand.claims.batch.shards import Shards
+    from evenhand.claims.codebook import read_codebook
+    from evenhand.claims.formats.destination import Destination
 
     cluster = None
     if engine == "ray":
@@ -66,7 +65,7 @@ def detect(
         else Destination(out, force, delimiter, corpus.files)
     )
     book = read_codebook(codebook) if codebook else None
-    job = Job.of(model, book, (encoder, tagger, embedder), device, exact)
+    job = DetectJob.of(model, book, (encoder, tagger, embedder), device, exact)
     run(job, corpus, output, force, cluster)
     log.info("Wrote %s", out)
     finish(corpus)
@@ -83,9 +82,8 @@ def mask(
     force: Force = False,
 ) -> None:
     """Write the articles with their text masked, as a method's model would see it."""
-    from evenhand.claims.corpora.writing import Destination
-    from evenhand.claims.formats.tabular.writer import article_rows
-    from evenhand.claims.masking import mask_corpus
+    from evenhand.claims.formats.destination import Destination, article_rows
+    from evenhand.claims.masking.masker import mask_corpus
 
     corpus = claims.read(*inputs)
     destination = Destination(out, force, delimiter, corpus.files)

@@ -51,7 +51,7 @@ def import_(
 ) -> None:
     """Convert archive exports, documents, tables and coded projects, and report on each file."""
     from evenhand.claims.formats.hints import Hints
-    from evenhand.claims.importing.converting import import_files
+    from evenhand.claims.importing.convert import import_files
 
     columns = its.pairs("--column", "text", column)
     labels = its.pairs("--label", "claim", label)

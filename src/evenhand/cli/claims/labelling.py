@@ -27,7 +27,7 @@ def actors(
 ) -> None:
     """Draft the table of aliases and affiliations, to edit and then apply with `label`."""
     from evenhand import tables
-    from evenhand.claims.actors.drafting import draft_actors
+    from evenhand.claims.actors.draft_aliases import draft_actors
 
     corpus = claims.read(*corpora)
     tables.check_destination(out, delimiter)
@@ -57,8 +57,8 @@ def codebook(
     corpus = claims.read(*corpora)
     tables.check_destination(out, delimiter)
     check_output_file(out, force, corpus.files)
-    from evenhand.claims.statements.embeddings import Embedder
-    from evenhand.claims.statements.grouping import claims_to_group, draft_codebook
+    from evenhand.claims.categories.clustering import claims_to_group, draft_codebook
+    from evenhand.claims.categories.embeddings import Embedder
 
     texts = claims_to_group(corpus, categories, seed)
     tables.write(
@@ -72,7 +72,7 @@ def codebook(
 def label(
     corpora: Marked,
     out: its.OutFile,
-    codebook: its.Descriptions = None,
+    codebook: its.ZeroShotClassifier = None,
     model: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Sort claims into the categories that it has learned."),
@@ -89,7 +89,7 @@ def label(
     force: Force = False,
 ) -> None:
     """Apply a codebook or a table of actors, without detecting again."""
-    from evenhand.claims.corpora.writing import Destination
+    from evenhand.claims.formats.destination import Destination
     from evenhand.claims.labelling import check_request
 
     corpus = claims.read(*corpora)

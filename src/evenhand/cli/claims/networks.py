@@ -123,7 +123,7 @@ def network(
     force: Force = False,
 ) -> None:
     """Make a discourse network from claims, and find its coalitions."""
-    from evenhand.claims.networks.output import Output
+    from evenhand.claims.networks.network import Output
 
     output = Output(out, coalitions, type, force, delimiter)
     output.check([path for path in (*corpora, codebook) if path and path.exists()])

@@ -41,22 +41,20 @@ def review(
     device: Device = None,
 ) -> None:
     """Review a detector's suggestions in the browser. Nothing leaves this computer."""
-    from evenhand.claims.codebooks import read_codebook
-    from evenhand.claims.model.info import read_info
-    from evenhand.claims.review.codebook import store_codebook
-    from evenhand.claims.review.detectors import Detectors
-    from evenhand.claims.review.importing import add_articles
-    from evenhand.claims.review.project import Project
-    from evenhand.claims.review.running import Machine
-    from evenhand.claims.review.web.server import listen, serve
+    from evenhand.claims.codebook import read_codebook
+    from evenhand.claims.detector_v1.config import read_config
+    from evenhand.claims.project.database import Project, store_codebook
+    from evenhand.claims.review.add_articles import add_articles
+    from evenhand.claims.review.server import listen, serve
+    from evenhand.claims.review.suggest import Detectors, RuntimeOptions
 
     # A mistake in any of these should not leave a new, empty project behind.
     corpus = claims.read(*inputs) if inputs else None
-    for path, check in ((model, read_info), (codebook, read_codebook)):
+    for path, check in ((model, read_config), (codebook, read_codebook)):
         if path:
             check(path)
     with listen(port) as listener:
-        machine = Machine(device, encoder, embedder, tagger)
+        machine = RuntimeOptions(device, encoder, embedder, tagger)
         detectors = Detectors(Project.open_or_create(project), machine)
         if model:
             detectors.adopt(model)

@@ -78,13 +78,13 @@ def audit(
     force: Force = False,
 ) -> None:
     """Measure a detector on coded articles: how well it does, and whom it overlooks."""
-    from evenhand.claims.corpora.reference import articles_to_audit
+    from evenhand.claims.gold import articles_to_audit
 
     corpus = claims.read(*corpora)
     articles = articles_to_audit(corpus, coder)
     if out:
         check_output_folder(out, force)
-    from evenhand.claims.evaluation.auditing import audit_articles
+    from evenhand.claims.evaluation.audit import audit_articles
 
     detector = claims.load(
         model, encoder=encoder, tagger=tagger, embedder=embedder, device=device, exact=exact

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evenhand.claims.formats import Record, Records, Source
-from evenhand.claims.formats.annotated.marks import Document, Mark, expecting
-from evenhand.claims.formats.annotated.metadata import article_of
-from evenhand.claims.formats.annotated.reader import articles
+from evenhand.claims.formats.annotated.marks import Document, Mark, article_of, articles, expecting
 from evenhand.claims.formats.offsets import likeliest
-from evenhand.claims.formats.probe import Probe
+from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.schema import Record
 from evenhand.tables import json_records
 
 _SPANS = ("entities", "label", "labels", "annotations")

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evenhand.claims.formats import Record, Records, Source
-from evenhand.claims.formats.annotated.marks import Document, Mark, expecting
-from evenhand.claims.formats.annotated.metadata import article_of
-from evenhand.claims.formats.annotated.reader import articles
+from evenhand.claims.formats.annotated.marks import Document, Mark, article_of, articles, expecting
 from evenhand.claims.formats.offsets import readings
-from evenhand.claims.formats.probe import Probe
-from evenhand.claims.importing.quotations import Finder, letters
-from evenhand.claims.text.sentences import Span
+from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.quotations import Finder, letters
+from evenhand.claims.schema import Record
+from evenhand.claims.sentences import Span
 from evenhand.tables import json_records
 
 _WORK = {"annotations": "reference", "completions": "reference", "predictions": "predicted"}

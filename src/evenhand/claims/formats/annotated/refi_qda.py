@@ -5,14 +5,19 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 from zipfile import ZipFile
 
-from evenhand.claims.formats import Record, Records, Source
-from evenhand.claims.formats.annotated.marks import Document, Label, Mark, expecting
-from evenhand.claims.formats.annotated.metadata import article_of
-from evenhand.claims.formats.annotated.reader import articles
-from evenhand.claims.formats.documents.description import DATE_IN_NAME
+from evenhand.claims.formats.annotated.marks import (
+    Document,
+    Label,
+    Mark,
+    article_of,
+    articles,
+    expecting,
+)
+from evenhand.claims.formats.documents import DATE_IN_NAME
 from evenhand.claims.formats.markup import Element, local_name, xml_tree
 from evenhand.claims.formats.offsets import likeliest
-from evenhand.claims.formats.probe import Probe
+from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.schema import Record
 from evenhand.limits import ARTICLE_LENGTH, DOCUMENT_SIZE
 from evenhand.tables.containers import damaged, opened_zip
 from evenhand.tables.decoding import utf_16_variant

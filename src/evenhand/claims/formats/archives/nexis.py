@@ -1,11 +1,17 @@
-"""The labelled fields of Nexis, and the layout that its TXT and HTML exports share."""
+"""Nexis exports: HTML, text, Word and RTF from before Nexis Uni, and those of Nexis Uni."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from evenhand.claims.formats import Record, Records, Source
-from evenhand.claims.formats.archives.lines import article, unwrapped
+from evenhand.claims.formats import markup
+from evenhand.claims.formats.archives.lines import article, lines_of, top_lines, unwrapped
+from evenhand.claims.formats.documents import whole_page
+from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.schema import Record
+from evenhand.limits import ARTICLE_LENGTH
 from evenhand.tables.dates import leading_date
+
+# The labelled fields of Nexis, and the layout that its TXT and HTML exports share.
 
 _KEPT = {
     "author": "byline autor",
@@ -64,7 +70,7 @@ def is_field(paragraph: str) -> bool:
     return bool(_FIELD.match(paragraph))
 
 
-def is_closed(paragraphs: Sequence[str]) -> bool:
+def has_closing(paragraphs: Sequence[str]) -> bool:
     return any(_CLOSING.match(each) or COPYRIGHT.match(each) for each in paragraphs[2:])
 
 
@@ -110,3 +116,171 @@ def _end_of_text(paragraphs: Sequence[str], start: int) -> int:
             break
         end -= 1
     return end
+
+
+# The HTML export of Nexis, from before Nexis Uni.
+
+# The tags stand inside comments, where no HTML parser sees them.
+_START = re.compile(r"<DOCFULL>\s*-->", re.IGNORECASE)
+_END = re.compile(r"<!--[^<>]*</DOCFULL>", re.IGNORECASE)
+
+
+def recognises_html(probe: Probe) -> bool:
+    return probe.text.startswith("<") and bool(_START.search(probe.text))
+
+
+def read_html(source: Source) -> Records:
+    cover, *documents = _START.split(whole_page(source))
+    for number, document in enumerate(documents, 1):
+        paragraphs = markup.paragraphs(markup.html_tree(_END.split(document)[0], source.path))
+        counter = paragraphs.pop(0) if paragraphs and is_counter(paragraphs[0]) else ""
+        if source.declared is None:
+            request = markup.paragraphs(markup.html_tree(cover, source.path))
+            source.declared = declared("\n".join(request), counter)
+        yield from classic(source, number, paragraphs)
+
+
+# The text, Word and RTF exports of Nexis, from before Nexis Uni.
+
+_LABEL = re.compile(r"[A-ZÄÖÜ-]{4,}: ")
+
+
+def recognises_text(probe: Probe) -> bool:
+    """Any report may say 'Document 1 of 3', so one of Nexis's own lines must be there too."""
+    top = top_lines(probe)
+    own = (COPYRIGHT.match(line) or _is_label(line) or "DOCUMENTS" in line for line in top)
+    return any(map(is_counter, top)) and any(own)
+
+
+def _is_label(line: str) -> bool:
+    return bool(_LABEL.match(line)) and is_field(line)
+
+
+def read_text(source: Source) -> Records:
+    documents = _documents(source)
+    _, cover = next(documents)
+    for number, (counter, paragraphs) in enumerate(documents, 1):
+        if number == 1:
+            source.declared = declared("\n".join(cover), counter)
+            is_closed = has_closing(paragraphs)
+        yield from classic(source, number, paragraphs)
+    if is_closed and not has_closing(paragraphs):
+        source.doubts.append(f"{source.path} is cut off in article {number}. Download it again.")
+
+
+def _documents(source: Source) -> Iterator[tuple[str, list[str]]]:
+    """The cover, then each counter with the paragraphs below it."""
+    counter, length, longest = "", 0, ARTICLE_LENGTH.value
+    blocks: list[list[str]] = [[]]
+    for line in (each.strip().removeprefix("\ufeff") for each in lines_of(source.path)):
+        if is_counter(line):
+            yield counter, ["\n".join(block) for block in blocks if block]
+            counter, length, blocks = line, 0, [[]]
+            continue
+        if blocks[-1] and (not line or _is_label(line)):
+            blocks.append([])
+        blocks[-1] += [line] if line else []
+        if (length := length + len(line)) > longest:
+            raise ARTICLE_LENGTH.refusal(f"{source.path}, '{counter}'")
+    yield counter, ["\n".join(block) for block in blocks if block]
+
+
+# What Nexis Uni exports: a cover list, then articles that close with 'End of Document'.
+
+_UNI_END = ("End of Document", "Ende des Dokuments", "Dokumentende")
+_BODY = ("Body", "Textkörper", "Text")
+_COUNT = re.compile(r"(?:Do[ck]ument[se]?|Results|Ergebnisse) \((\d+)\)$")
+_JOB = re.compile(r"(Job Number|Auftragsnummer):")
+_LENGTH = re.compile(r"(Length|Länge):\s")
+_BELOW_TEXT = re.compile(
+    r"(Classification|Klassifizierung|Graphic|Grafik|Correction|Notes)$|(Load-Date|Ladedatum):\s"
+)
+_NOT_TEXT = re.compile(
+    r"(ABSTRACT|FULL TEXT|https?://\S+|Link to Image|Link zum PDF-Dokument"
+    r"|PDF-Datei dieses Dokuments|Original Gesamtseiten-PDF)$"
+)
+_KEPT_BELOW = {"Graphic": "captions", "Grafik": "captions", "Correction": "correction"}
+_KEPT_BELOW |= {"Notes": "notes"}
+
+
+def recognises_uni(probe: Probe) -> bool:
+    top = top_lines(probe)[:30]
+    has_cover = any(map(_JOB.match, top)) and any(map(_COUNT.match, top))
+    has_body = any(text in _BODY for text in top)
+    return has_cover or (has_body and any(_LENGTH.match(text) or text in _UNI_END for text in top))
+
+
+def read_uni(source: Source) -> Records:
+    for number, (paragraphs, is_closed) in enumerate(_uni_documents(source), 1):
+        body = _start_of_text(paragraphs)
+        counts = [m for text in paragraphs[:10] if number == 1 and (m := _COUNT.match(text))]
+        if counts and not is_closed and body == len(paragraphs):
+            source.skipped.append(f"{source.path}: it is only the list of results.")
+            return
+        source.declared = int(counts[0][1]) if counts else source.declared
+        if not is_closed:
+            source.doubts.append(f"{source.path} is cut off in article {number}. Export it again.")
+        text = [each for each in paragraphs[body:] if not _NOT_TEXT.match(each)]
+        end = next((at for at, each in enumerate(text) if _BELOW_TEXT.match(each)), len(text))
+        about = _head(paragraphs[:body], has_cover=bool(counts)) | _below(text[end:])
+        yield article(source, number, about, text[:end])
+
+
+def _uni_documents(source: Source) -> Iterator[tuple[list[str], bool]]:
+    paragraphs: list[str] = []
+    length = 0
+    for text in filter(None, map(str.strip, lines_of(source.path))):
+        if text in _UNI_END:
+            yield paragraphs, True
+            paragraphs, length = [], 0
+        else:
+            paragraphs.append(text)
+            ARTICLE_LENGTH.check(length := length + len(text), source.path)
+    if paragraphs:
+        yield paragraphs, False
+
+
+def _start_of_text(paragraphs: Sequence[str]) -> int:
+    marked = (at + 1 for at, text in enumerate(paragraphs) if text in _BODY and at > 1)
+    start = next(marked, None)
+    if start is None:
+        start = next(
+            (at for at, text in enumerate(paragraphs) if _LENGTH.match(text)), len(paragraphs)
+        )
+        while start < len(paragraphs) and is_field(paragraphs[start]):
+            start += 1
+    return start
+
+
+def _head(paragraphs: Sequence[str], has_cover: bool) -> Record:
+    """Headline, source and date stand just above the copyright or the first field."""
+    is_below = (
+        text in _BODY
+        or COPYRIGHT.match(text)
+        or (":\xa0" in text[:15] and is_field(text))
+        or re.match(r"(Section|Length|Byline|Rubrik|Länge):\s", text)
+        for text in paragraphs
+    )
+    end = next((at for at, found in enumerate(is_below) if found and at > 1), len(paragraphs))
+    lines = [unwrapped(text) for text in paragraphs[:end] if text != "Correction Appended"]
+    last_lines = range(len(lines) - 1, max(len(lines) - 4, 0), -1)
+    dated = next((at for at in last_lines if leading_date(lines[at])), None)
+    if dated is None and re.fullmatch(r"\S+,? \d{4}.*", lines[-1] if lines[2:] else ""):
+        dated = len(lines) - 1  # a month or a season
+    names = lines[:dated][-2:] if has_cover else lines[:dated]
+    return {
+        "date": None if dated is None else leading_date(lines[dated]),
+        "source": names[1] if names[1:] else None,
+        "title": names[0] if names else None,
+    } | fields(paragraphs[end:])
+
+
+def _below(paragraphs: Sequence[str]) -> Record:
+    kept: Record = {}
+    key = None
+    for text in paragraphs:
+        if _BELOW_TEXT.match(text) or text.startswith("Correction-Date:"):
+            key = _KEPT_BELOW.get(text)
+        elif key:
+            kept[key] = f"{kept.get(key, '')}\n{text}".lstrip()
+    return kept

@@ -2,8 +2,9 @@
 
 import re
 
-from evenhand.claims.formats import Record, markup, present
-from evenhand.claims.formats.probe import Probe
+from evenhand.claims.formats import markup
+from evenhand.claims.formats.source import Probe
+from evenhand.claims.schema import Record, present
 
 _START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<tx[ />]")
 _APART = {"au": "author", "lg": "captions"}

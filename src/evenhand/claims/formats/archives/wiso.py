@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from evenhand.claims.formats import Record, Records, Source
-from evenhand.claims.formats.archives.containers import lines_of, top_lines
-from evenhand.claims.formats.archives.lines import article, unwrapped
-from evenhand.claims.formats.documents import rtf
-from evenhand.claims.formats.probe import Probe
+from evenhand.claims.formats.archives.lines import article, lines_of, top_lines, unwrapped
+from evenhand.claims.formats.documents import recognises_rtf
+from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.schema import Record
 from evenhand.tables.dates import leading_date
 
 _DATE = r"\d\d?\.\d\d?\.\d{4}"
@@ -26,7 +25,7 @@ _WIDEST_WRAP = 130
 
 
 def recognises(probe: Probe) -> bool:
-    if rtf.recognises(probe):
+    if recognises_rtf(probe):
         is_named = re.search("Dokumentnummer|wiso-net|GBI-Genios", probe.text)
         return bool(is_named) and "Quelle:" in probe.text
     top = top_lines(probe)

@@ -2,12 +2,9 @@
 
 from collections import Counter
 
-from evenhand.claims.formats import Record, Records, Source
-from evenhand.claims.formats.codings import shared_codings
-from evenhand.claims.formats.dna.contents import Contents, Document
-from evenhand.claims.formats.dna.database import opened
-from evenhand.claims.formats.dna.originals import CONTINUES, Originals
-from evenhand.claims.formats.probe import Probe
+from evenhand.claims.formats.dna.contents import CONTINUES, Contents, DnaDocument, Originals, opened
+from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.schema import Record, shared_codings
 from evenhand.errors import UnreadableFileError
 
 _ORPHANS = "SELECT ID FROM STATEMENTS WHERE DocumentId NOT IN (SELECT ID FROM DOCUMENTS)"
@@ -47,7 +44,7 @@ def read(source: Source) -> Records:
     source.doubts += [f"{source.path}: {doubt}" for doubt in _doubts(seen, contents.format)]
 
 
-def _article(document: Document, originals: Originals) -> Record:
+def _article(document: DnaDocument, originals: Originals) -> Record:
     article, edited = originals.restore("document", document.number, document.article)
     if "text" in edited:
         article.pop("sentences", None)

@@ -1,26 +1,231 @@
 """Articles as a new .dna file in format 3. Each coding, a model's too, has a coder of its own."""
 
+import base64
 import errno
+import hashlib
+import json
 import logging
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from datetime import datetime
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
-from evenhand.claims.corpora.articles import Article
-from evenhand.claims.formats import Record, present
-from evenhand.claims.formats.dna import originals
-from evenhand.claims.formats.dna.contents import EPOCH
-from evenhand.claims.formats.dna.inheritance import inherit
-from evenhand.claims.formats.dna.mapping import statement_of
-from evenhand.claims.formats.dna.project import LONGEST_VALUE, PASSWORD, Project
-from evenhand.claims.formats.sqlite_files import SIGNATURE
-from evenhand.claims.formats.utf16 import Utf16Offsets
+from evenhand.claims.formats.dna.contents import (
+    CONTINUES,
+    DATA_TYPES,
+    EPOCH,
+    FORMAT_VERSION,
+    STANDARD_TYPE,
+    coder_names,
+    format_of,
+    keep,
+    note_how_they_read,
+    opened,
+    standard_name,
+    statement_of,
+    text_for_dna,
+)
+from evenhand.claims.formats.offsets import Utf16Offsets
+from evenhand.claims.schema import Article, Record, present
 from evenhand.errors import UnreadableFileError
+from evenhand.sqlite_files import SIGNATURE, tables
 
 log = logging.getLogger(__name__)
+
+# A new database in format 3, which gains coders, variables and entities as they are first used.
+
+PASSWORD = "evenhand"
+LONGEST_VALUE = 190
+_PALETTE = [(239, 208, 51), (86, 180, 233), (230, 159, 0), (0, 158, 115), (204, 121, 167)]
+_TABLES = {"boolean": "DATABOOLEAN", "integer": "DATAINTEGER", "long text": "DATALONGTEXT"}
+
+# DNA expects a row for each pair of coders, each entity's attribute and each statement's variable.
+_FILL_GAPS = """
+    INSERT INTO CODERRELATIONS (Coder, OtherCoder)
+        SELECT a.ID, b.ID FROM CODERS a JOIN CODERS b ON a.ID != b.ID
+        EXCEPT SELECT Coder, OtherCoder FROM CODERRELATIONS;
+    INSERT OR IGNORE INTO ATTRIBUTEVALUES (EntityId, AttributeVariableId)
+        SELECT e.ID, a.ID FROM ENTITIES e JOIN ATTRIBUTEVARIABLES a USING (VariableId);
+    INSERT OR IGNORE INTO DATASHORTTEXT (StatementId, VariableId, Entity)
+        SELECT s.ID, v.ID, e.ID FROM STATEMENTS s JOIN VARIABLES v USING (StatementTypeId)
+        JOIN ENTITIES e ON e.VariableId = v.ID AND e.Value = '';
+""" + "".join(
+    f"""INSERT OR IGNORE INTO {table} (StatementId, VariableId)
+        SELECT s.ID, v.ID FROM STATEMENTS s JOIN VARIABLES v USING (StatementTypeId)
+        WHERE DataType = '{data_type}';"""
+    for data_type, table in _TABLES.items()
+)
+
+
+@cache
+def password_hash(password: str, salt: bytes = bytes(16)) -> str:
+    """As DNA checks it. Our password is no secret, so its salt needn't be random."""
+    digest = salt + password.encode()
+    for _ in range(100_000):
+        digest = hashlib.sha256(digest).digest()
+    return base64.b64encode(salt + digest).decode()
+
+
+class DnaProject:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
+        self._numbers: dict[tuple[object, ...], int] = {}
+        self._variables: dict[tuple[int, str], tuple[int, str]] = {}
+        database.executescript(files(__package__).joinpath("schema.sql").read_text("utf-8"))
+        self.insert("SETTINGS", {"Property": "evenhand_format_version", "Value": FORMAT_VERSION})
+
+    def insert(self, table: str, row: Record) -> int:
+        marks = ", ".join("?" * len(row))
+        insert = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks})"
+        return self.database.execute(insert, list(row.values())).lastrowid or 0
+
+    def row(self, table: str, key: Record, details: Record | None = None) -> int:
+        """The number of the row with this key. `details` count only if the row is new."""
+        identity = (table, *key.values())
+        if identity not in self._numbers:
+            self._numbers[identity] = self.insert(table, (details or {}) | key)
+        return self._numbers[identity]
+
+    def coder(self, name: str, details: Record | None = None) -> int:
+        defaults = _colour(name) | {"Password": password_hash(PASSWORD)}
+        return self.row("CODERS", {"Name": name[:LONGEST_VALUE]}, defaults | (details or {}))
+
+    def statement_type(self, label: str, details: Record | None = None) -> int:
+        return self.row("STATEMENTTYPES", {"Label": label}, _colour(label) | (details or {}))
+
+    def variable(self, statement_type: int, name: str, data_type: str) -> tuple[int, str]:
+        """Its number and data type, which is that of its first use."""
+        key = statement_type, standard_name(name, data_type)
+        if key not in self._variables:
+            row = {"Variable": name, "StatementTypeId": statement_type}
+            number = self.row("VARIABLES", row, {"DataType": data_type})
+            self._variables[key] = number, data_type
+            if data_type == "short text":
+                self.entity(number, "")
+                for attribute in ("Type", "Alias", "Notes"):
+                    self.attribute(number, attribute)
+        return self._variables[key]
+
+    def entity(self, variable: int, value: str, details: Record | None = None) -> int:
+        key = {"VariableId": variable, "Value": value[:LONGEST_VALUE]}
+        return self.row("ENTITIES", key, {"Red": 0, "Green": 0, "Blue": 0} | (details or {}))
+
+    def attribute(self, variable: int, name: str) -> int:
+        return self.row("ATTRIBUTEVARIABLES", {"VariableId": variable, "AttributeVariable": name})
+
+    def add_defaults(self) -> None:
+        if not self.database.execute("SELECT 1 FROM CODERS").fetchone():
+            self.coder("Admin")  # to DNA, the first coder is the administrator
+        for name, data_type in DATA_TYPES.items():
+            self.variable(self.statement_type(STANDARD_TYPE), name, data_type)
+
+    def set_value(self, statement: int, statement_type: int, name: str, value: object) -> None:
+        variable, data_type = self.variable(statement_type, name, _data_type(name, value))
+        row: Record = {"StatementId": statement, "VariableId": variable}
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if data_type == "short text":
+            self.insert("DATASHORTTEXT", row | {"Entity": self.entity(variable, text)})
+        elif data_type == "long text":
+            self.insert("DATALONGTEXT", row | {"Value": text})
+        elif data_type == _data_type(name, value):
+            self.insert(_TABLES[data_type], row | {"Value": value})
+
+    def fill_gaps(self) -> None:
+        self.database.executescript(_FILL_GAPS)
+
+
+def _data_type(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int) and abs(value) < 2**31:
+        return "integer"
+    is_long = len(str(value)) > LONGEST_VALUE and name not in DATA_TYPES
+    return "long text" if is_long else "short text"
+
+
+def _colour(name: str) -> Record:
+    index = 0 if name == STANDARD_TYPE else 1 + sum(name.encode()) % (len(_PALETTE) - 1)
+    return dict(zip(("Red", "Green", "Blue"), _PALETTE[index], strict=True))
+
+
+# Carry over what belongs to a user's database as a whole, and so to none of its articles.
+
+_COLOUR = ("Red", "Green", "Blue")
+_RIGHTS = ("viewStatements", "editStatements", "viewDocuments", "editDocuments")
+
+
+def inherit(project: DnaProject, path: Path) -> None:
+    """Coders with their passwords and rights, types, variables, entities and highlighted words."""
+    with opened(path) as old:
+        _inherit_coders(project, old)
+        types = {
+            row["ID"]: project.statement_type(str(row["Label"]), _cells(row, *_COLOUR))
+            for row in _rows(old, "STATEMENTTYPES")
+        }
+        variables = {
+            row["ID"]: project.variable(kind, str(row["Variable"]), row["DataType"])[0]
+            for row in _rows(old, "VARIABLES")
+            if (kind := types.get(row["StatementTypeId"]))
+        }
+        _inherit_entities(project, old, variables)
+        for row in _rows(old, "REGEXES"):
+            project.row("REGEXES", {"Label": row["Label"]}, _cells(row, *_COLOUR))
+
+
+def _inherit_coders(project: DnaProject, old: sqlite3.Connection) -> None:
+    columns = {row["name"] for row in project.database.execute("PRAGMA table_info(CODERS)")}
+    # Format 2's passwords aren't hashes, so they would lock everybody out.
+    columns = columns - {"ID", "Name"} if format_of(old) == 3 else set(_COLOUR)
+    names = coder_names(old)
+    coders = {
+        row["ID"]: project.coder(names[row["ID"]], _cells(row, *columns.intersection(row.keys())))
+        for row in _rows(old, "CODERS")
+    }
+    for row in _rows(old, "CODERRELATIONS"):
+        pair = {key: coders.get(row[key]) for key in ("Coder", "OtherCoder")}
+        if all(pair.values()) and pair["Coder"] != pair["OtherCoder"]:
+            project.row("CODERRELATIONS", pair, _cells(row, *_RIGHTS))
+
+
+def _inherit_entities(
+    project: DnaProject, old: sqlite3.Connection, variables: dict[int, int]
+) -> None:
+    def set_attribute(entity: int, attribute: int, value: str) -> None:
+        key = {"EntityId": entity, "AttributeVariableId": attribute}
+        project.row("ATTRIBUTEVALUES", key, {"AttributeValue": value})
+
+    entities = {}
+    for row in _rows(old, "ENTITIES" if format_of(old) == 3 else "ATTRIBUTES"):
+        if variable := variables.get(row["VariableId"]):
+            entity = project.entity(variable, str(row["Value"]), _cells(row, *_COLOUR))
+            entities[row["ID"]] = entity
+            if format_of(old) == 2:
+                for name, value in _cells(row, "Type", "Alias", "Notes").items():
+                    set_attribute(entity, project.attribute(variable, name), value)
+    attributes = {
+        row["ID"]: project.attribute(variables[row["VariableId"]], row["AttributeVariable"])
+        for row in _rows(old, "ATTRIBUTEVARIABLES")
+        if row["VariableId"] in variables
+    }
+    for row in _rows(old, "ATTRIBUTEVALUES"):
+        if row["EntityId"] in entities and row["AttributeVariableId"] in attributes:
+            attribute = attributes[row["AttributeVariableId"]]
+            set_attribute(entities[row["EntityId"]], attribute, row["AttributeValue"])
+
+
+def _rows(database: sqlite3.Connection, table: str) -> list[sqlite3.Row]:
+    if table not in tables(database):
+        return []
+    return database.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall()
+
+
+def _cells(row: sqlite3.Row, *columns: str) -> Record:
+    return present({column: row[column] for column in columns})
+
 
 _STAND_INS = {
     "undated": "DNA needs a date, so it shows 1 January 1970 for articles without one: %d.",
@@ -37,7 +242,7 @@ def write(articles: Iterable[Article], path: Path, inputs: Iterable[Path] = ()) 
             database.row_factory = sqlite3.Row
             # The file is staged, so a journal would only be litter after a failure.
             database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-            project = Project(database)
+            project = DnaProject(database)
             for each in inputs:
                 with suppress(UnreadableFileError, OSError), each.open("rb") as file:
                     if file.read(len(SIGNATURE)) == SIGNATURE:
@@ -46,7 +251,7 @@ def write(articles: Iterable[Article], path: Path, inputs: Iterable[Path] = ()) 
             for article in articles:
                 _add_article(project, article, stand_ins)
             project.fill_gaps()
-            originals.note_how_they_read(database)
+            note_how_they_read(database)
             database.commit()
     except sqlite3.OperationalError as error:
         raise OSError(errno.EIO, f"Can't write the database: {error}") from None
@@ -55,9 +260,9 @@ def write(articles: Iterable[Article], path: Path, inputs: Iterable[Path] = ()) 
     log.info("In DNA, coders who had no password before have the password '%s'.", PASSWORD)
 
 
-def _add_article(project: Project, article: Article, stand_ins: Counter[str]) -> None:
+def _add_article(project: DnaProject, article: Article, stand_ins: Counter[str]) -> None:
     original = article.to_dict()
-    text, line_ends = originals.text_for_dna(original.pop("text"))
+    text, line_ends = text_for_dna(original.pop("text"))
     if original.pop("claims", None) is not None:
         original["codings"] = [coding.to_dict() for coding in article.all_codings()]
     variables = original.get("variables")
@@ -66,7 +271,7 @@ def _add_article(project: Project, article: Article, stand_ins: Counter[str]) ->
     document = project.insert(
         "DOCUMENTS", _document_row(project, article, variables) | {"Text": text}
     )
-    originals.keep(project.database, "document", document, original | line_ends)
+    keep(project.database, "document", document, original | line_ends)
     stand_ins["undated"] += article.date is None
     offsets = Utf16Offsets(article.text)
 
@@ -87,8 +292,8 @@ def _add_article(project: Project, article: Article, stand_ins: Counter[str]) ->
         for index, part in enumerate(parts or [claim]):
             record = part.to_dict() | {"coder": claim.coder or coding.coder}
             statement = add_statement(record, *statement_of(part))
-            record |= {originals.CONTINUES: True} if index else {}
-            originals.keep(project.database, "statement", statement, record)
+            record |= {CONTINUES: True} if index else {}
+            keep(project.database, "statement", statement, record)
     for annotation in annotations:
         if 0 <= annotation["start"] < annotation["end"] <= len(article.text):
             add_statement(annotation, annotation["type"], annotation["variables"])
@@ -100,7 +305,7 @@ def _has_annotations(variables: Record) -> bool:
     return isinstance(found, list) and all(isinstance(a, dict) and set(a) == keys for a in found)
 
 
-def _document_row(project: Project, article: Article, variables: Record) -> Record:
+def _document_row(project: DnaProject, article: Article, variables: Record) -> Record:
     # DNA shows times without a zone, so the clock's reading is what to keep.
     moment = datetime.fromisoformat(article.date).replace(tzinfo=None) if article.date else EPOCH
     short = {

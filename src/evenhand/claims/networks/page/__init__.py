@@ -3,15 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from scipy.sparse import block_array, csr_array
 
 from evenhand.claims.networks import summary
 from evenhand.claims.networks.coalitions import Coalition
-from evenhand.claims.networks.matrices import threshold_for
-from evenhand.claims.networks.page.content import content
+from evenhand.claims.networks.matrices import count, one_mode, threshold_for, windows_of
+from evenhand.claims.networks.page import layout
 from evenhand.claims.networks.selection import Selection
+from evenhand.claims.networks.settings import TimeUnit
+from evenhand.claims.networks.statements import sources
+from evenhand.claims.networks.time_windows import Times, start_of
 from evenhand.errors import EvenhandError
 from evenhand.limits import Limit
+from evenhand.numerals import counted
 
 _NODES = Limit("EVENHAND_MAX_PAGE_NODES", 3000, "nodes")
 _STATEMENTS_PER_NODE = 50
@@ -48,3 +54,123 @@ def write(selection: Selection, coalitions: Sequence[Coalition], path: Path) -> 
         data=content(selection, coalitions),
     )
     path.write_text(page, encoding="utf-8")
+
+
+# The data behind the page: statements, from which the browser works out any period's ties.
+
+
+def content(selection: Selection, coalitions: Sequence[Coalition]) -> dict[str, object]:
+    settings, statements = selection.settings, selection.statements
+    rows, columns = selection.nodes
+    row, column = rows.searchsorted(statements["row"]), columns.searchsorted(statements["column"])
+    quotations, quotation_of = _quotations(selection)
+    P, N = count(row, column, statements["polarity"], (len(rows), len(columns)))
+    return {
+        "oneMode": settings.type == "onemode",
+        "stance": settings.stance,
+        "normalize": settings.normalize,
+        "minWeight": settings.min_weight,
+        "size": [layout.WIDTH, layout.HEIGHT],
+        "rows": len(rows),
+        "columns": [selection.column_labels[each] for each in columns],
+        "nodes": _nodes(selection, coalitions, P, N),
+        "coalitions": [
+            {key: getattr(each, key) for key in ("number", "stability", "supports", "opposes")}
+            for each in coalitions
+        ],
+        "statements": np.c_[row, column, statements["polarity"], quotation_of].tolist(),
+        "quotations": quotations,
+        "undated": int(np.isnat(statements["time"]).sum()),
+        "scales": scales(selection),
+    }
+
+
+def _nodes(
+    selection: Selection, coalitions: Sequence[Coalition], P: csr_array, N: csr_array
+) -> list[dict[str, object]]:
+    """The rows, followed in a two-mode network by the columns."""
+    names = [selection.row_labels[row] for row in selection.nodes[0]]
+    found = {n: (c.number, stability) for c in coalitions for n, stability in c.members.items()}
+    membership = [found.get(name, (0, None)) for name in names]
+    counts = (P + N).sum(axis=1)
+    if selection.settings.type == "onemode":
+        support = one_mode(P, N, "subtract", "average", slice(None)).tocsr().maximum(0)
+    else:
+        names += [selection.column_labels[column] for column in selection.nodes[1]]
+        membership += [(0, None)] * P.shape[1]
+        counts = np.r_[counts, (P + N).sum(axis=0)]
+        support = block_array([[None, P + N], [(P + N).T, None]], format="csr")
+    radii = layout.radii(counts)
+    numbers = np.array([number for number, _ in membership])
+    places = layout.arrange(support, numbers, radii, selection.settings.seed)
+    return [
+        {"name": name, "coalition": number, "stability": stability, "x": x, "y": y, "radius": r}
+        for name, (number, stability), (x, y, r) in zip(
+            names, membership, np.c_[places, radii].round(1).tolist(), strict=True
+        )
+    ]
+
+
+def _quotations(selection: Selection) -> tuple[list[dict[str, object]], list[int]]:
+    """Each claim once, however many categories it has, and the number of each statement's."""
+    quotations: list[dict[str, object]] = []
+    numbers: dict[tuple[int, int], int] = {}
+    claims = selection.statements[["article", "claim"]].tolist()
+    for index, article, coding, claim in sources(selection.corpus, selection.statements):
+        if claims[index] not in numbers:
+            numbers[claims[index]] = len(quotations)
+            origin = [(article.date or "")[:10], article.source, article.title or article.id]
+            quotations.append(
+                {
+                    "text": article.text[claim.start : claim.end],
+                    "actor": claim.actor,
+                    "origin": " · ".join(filter(None, origin)),
+                    "unreviewed": coding.kind == "predicted",
+                }
+            )
+    return quotations, [numbers[claim] for claim in claims]
+
+
+# The steps of the page's time slider, each a range of the statements in order of time.
+
+Step = tuple[str, int, int]  # its label, its first statement and the one after its last
+
+_LABELS: dict[TimeUnit, str] = {
+    "years": "%Y",
+    "months": "%B %Y",
+    "weeks": "Week of %d %B %Y",
+    "days": "%d %B %Y",
+}
+_GOOD_STEPS, _MOST_STEPS = 15, 400
+
+
+def scales(selection: Selection) -> list[dict[str, object]]:
+    """The ways in which the slider can step through time. The first is the one it starts with."""
+    times, settings = selection.statements["time"], selection.settings
+    times = times[~np.isnat(times)]
+    steps = {f"by {unit[:-1]}": _calendar_steps(times, unit) for unit in _LABELS}
+    names = [name for name in steps if 1 < len(steps[name]) <= _MOST_STEPS]
+    names.sort(key=lambda name: abs(np.log(len(steps[name]) / _GOOD_STEPS)))
+    if settings.time_window:
+        label = "%d %b %Y %H:%M" if settings.time_window in ("minutes", "hours") else "%d %b %Y"
+        names.insert(0, f"window of {counted(settings.window_size, settings.time_window[:-1])}")
+        steps[names[0]] = [
+            (f"{w.start:{label}} to {w.stop:{label}}", w.statements.start, w.statements.stop)
+            for w in windows_of(selection)
+        ]
+    return [
+        {"name": name, "steps": [{"label": text, "from": a, "to": b} for text, a, b in steps[name]]}
+        for name in names
+    ]
+
+
+def _calendar_steps(times: Times, unit: TimeUnit) -> list[Step]:
+    """A silence is one step however long it lasts, so that a stray date squeezes nothing."""
+    starts, firsts, sizes = np.unique(start_of(unit, times), return_index=True, return_counts=True)
+    preceding = start_of(unit, starts - np.timedelta64(1, "s"))
+    steps: list[Step] = []
+    for n, (first, size) in enumerate(zip(firsts.tolist(), sizes.tolist(), strict=True)):
+        if n and preceding[n] != starts[n - 1]:
+            steps.append((f"Until {starts[n].item():%d %B %Y}", first, first))
+        steps.append((format(starts[n].item(), _LABELS[unit]), first, first + size))
+    return steps

@@ -1,0 +1,133 @@
+"""Who holds the floor in an interview or a parliamentary record."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from evenhand.claims.actors.organizations import Organizations
+from evenhand.claims.actors.people import People
+from evenhand.claims.actors.spelling import tidy
+from evenhand.claims.masking.masker import Masker
+from evenhand.claims.methods import Method
+from evenhand.claims.schema import Kind
+from evenhand.claims.sentences import Span
+
+_WORD = r"[^\W\d_a-zäöüß][\w'’.-]*"
+_NAME = rf"{_WORD}(?: (?:(?:von|van|de[rn]?) )*{_WORD}){{0,3}}"
+_TITLE = r"(?:(?:Prof|Dr|Mrs?|Ms|Abg)\.? |Sir |Abgeordneter? |(?:Vizep|P)räsident(?:in)? )*"
+_PARTY_OR_OFFICE = r"(?: \((?P<party>[^()\n]{2,40})\))*(?:, [^:.\n]{3,80})?"
+
+# Each with the number of turns from which it can't be chance.
+_HEADINGS = [
+    # Hansard as copied from TheyWorkForYou, where the portrait's caption precedes the name
+    (re.compile(rf"^Photo of {_TITLE}(.{{3,60}}?){_TITLE}(?P<name>\1)", re.MULTILINE), 1),
+    # "Brandl:", "Dr. Anna Brandl (SPD):", "Anna Brandl, Ministerin für Bauen:"
+    (re.compile(rf"^{_TITLE}(?P<name>{_NAME}){_PARTY_OR_OFFICE}:\s", re.MULTILINE), 4),
+    # The record of the United States Congress
+    (re.compile(r"^ *(?:Mrs?\.|Ms\.|Dr\.|Senator) (?P<name>[A-Z][\w'-]+)\. ", re.MULTILINE), 2),
+]
+
+
+@dataclass(frozen=True)
+class Speaker:
+    span: Span  # of the name in the heading
+    party: str | None
+
+
+class Turns:
+    """False for an ordinary article."""
+
+    def __init__(self, text: str) -> None:
+        self._headings: list[re.Match[str]] = []
+        for pattern, fewest in _HEADINGS:
+            found = list(pattern.finditer(text))
+            # In a conversation someone speaks twice; in a list such as "Foto: …" nobody does.
+            repeats = sum(n for n in Counter(each["name"] for each in found).values() if n > 1)
+            if len(found) >= fewest and (fewest < 4 or repeats >= fewest):
+                self._headings = found
+                break
+        self._starts = [each.start() for each in self._headings]
+
+    def __bool__(self) -> bool:
+        return bool(self._headings)
+
+    def speaker_of(self, sentence: Span) -> Speaker | None:
+        if not (turn := bisect_right(self._starts, sentence[1] - 1)):
+            return None
+        heading = self._headings[turn - 1]
+        return Speaker(heading.span("name"), heading.groupdict().get("party"))
+
+
+# The actors of one article: from a mention to a full name, a kind and an organisation.
+
+_FIRST_PERSON = re.compile(r"\b(?:I|(?i:we|our|my|ich|wir|uns|(?:unser|mein)e?[mnrs]?))\b")
+
+
+@dataclass(frozen=True)
+class Mention:
+    span: Span
+    kind: Kind | None
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    kind: Kind | None
+    organization: str | None
+    span: Span
+
+
+class ActorResolver:
+    def __init__(self, text: str, sentences: Sequence[Span], masker: Masker) -> None:
+        self._text, self._sentences, self._language = text, sentences, masker.language
+        self._tagger = Masker(Method.MASK_NAME, masker.language, masker.tagger)
+        self._turns, self._organizations = Turns(text), Organizations(text, masker.language)
+
+    @cached_property
+    def _people(self) -> People:
+        found = self._tagger.spans([self._text[start:end] for start, end in self._sentences])
+        names = [
+            (offset + start, offset + end)
+            for (offset, _), spans in zip(self._sentences, found, strict=True)
+            for start, end in spans
+        ]
+        return People(self._text, sorted(names), self._language, self._organizations)
+
+    def claimants(self, sentence: Span, mentions: Sequence[Mention]) -> list[Actor]:
+        """Who makes a claim, given the mentions that the actor head points at."""
+        start, end = sentence
+        speaker = self._turns.speaker_of(sentence)
+        # Whoever holds the floor speaks for themselves, unless they report another's claim.
+        reports = bool(mentions) and start <= mentions[0].span[0] < end
+        if speaker and (not reports or _FIRST_PERSON.search(self._text, start, end)):
+            return [self._speaker(speaker)]
+        return sorted(self.actors(mentions), key=lambda actor: actor.span)
+
+    def actors(self, mentions: Sequence[Mention]) -> list[Actor]:
+        """Each actor once, however often it is mentioned."""
+        actors: dict[str, Actor] = {}
+        for actor in map(self._actor, mentions):
+            actors.setdefault(actor.name, actor)
+        # "Anna Brandl vom Mieterverein" is one actor.
+        affiliations = {actor.organization for actor in actors.values()}
+        named = (actor for actor in actors.values() if any(map(str.isalpha, actor.name)))
+        return [each for each in named if each.kind == "person" or each.name not in affiliations]
+
+    def _speaker(self, speaker: Speaker) -> Actor:
+        name = tidy(self._text[slice(*speaker.span)])
+        if " " not in name:
+            name = self._people.full_name(speaker.span) or name
+        # A paper that interviews someone writes its own name in capitals.
+        kind: Kind = "organization" if name.isupper() and " " not in name else "person"
+        return Actor(name, kind, speaker.party, speaker.span)
+
+    def _actor(self, mention: Mention) -> Actor:
+        span = mention.span
+        if mention.kind != "person":
+            return Actor(self._organizations.name(span), mention.kind, None, span)
+        people = self._people
+        name = people.full_name(span) or people.holder(span) or tidy(self._text[slice(*span)])
+        return Actor(name, "person", people.organization(name) if name else None, span)

@@ -1,0 +1,1 @@
+"""Categories by sentence embeddings: from a codebook's descriptions, or by clustering."""

@@ -1,0 +1,1 @@
+"""The paper's sentence classifier and its five methods of training."""

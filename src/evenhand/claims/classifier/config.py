@@ -1,0 +1,55 @@
+"""Every choice that a training run depends on."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from evenhand.claims.languages import Language
+from evenhand.claims.masking.masker import Masker
+from evenhand.claims.masking.taggers import DEFAULT_TAGGERS
+from evenhand.claims.methods import Method
+from evenhand.errors import EvenhandError, describe_invalid
+from evenhand.runs import absolute_if_folder
+
+DEFAULT_ENCODERS: dict[Language, str] = {
+    "de": "google-bert/bert-base-german-cased",
+    "en": "google-bert/bert-base-cased",
+}
+
+
+class TrainingConfig(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    method: Method
+    language: Language
+    encoder: str
+    tagger: str
+    full: bool = False  # every weight on every sentence, as in the paper; else LoRA
+    layers: int = Field(2, ge=1)  # how many of the top layers get LoRA
+    rank: int = Field(8, ge=1)
+    negatives: float = Field(2.0, gt=0)  # non-claims for each claim in an epoch with LoRA
+    epochs: int = Field(2, ge=1)
+    learning_rate: float = Field(gt=0)
+    batch_size: int = Field(16, ge=1)
+    seed: int = Field(0, ge=0)
+
+    @classmethod
+    def with_defaults(cls, language: Language, **choices: Any) -> Self:
+        """A choice of None takes the default, which may depend on the other choices."""
+        if language not in DEFAULT_ENCODERS:
+            raise EvenhandError(f"The language must be 'de' or 'en', not {language!r}.")
+        defaults = {
+            "encoder": DEFAULT_ENCODERS[language],
+            "tagger": DEFAULT_TAGGERS[language],
+            "learning_rate": 3e-5 if choices.get("full") else 1e-3,
+        }
+        chosen = defaults | {key: value for key, value in choices.items() if value is not None}
+        for key in ("encoder", "tagger"):
+            chosen[key] = absolute_if_folder(str(chosen[key]))
+        try:
+            return cls.model_validate({"language": language, **chosen})
+        except ValidationError as error:
+            raise EvenhandError(f"{describe_invalid(error)}.") from None
+
+    def masker(self) -> Masker:
+        return Masker(self.method, self.language, self.tagger)

@@ -1,0 +1,128 @@
+"""The paper's model: a softmax on the state of [CLS] of a pretrained encoder."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AutoModel
+
+from evenhand.claims.tokenizer import pad
+from evenhand.errors import EvenhandError
+from evenhand.hub import load_pretrained
+
+# A pretrained encoder that can be run a few layers at a time.
+#
+# Stopping between layers is what makes the cheap mode cheap (frozen layers run once, not once an
+# epoch) and what lets clear non-claims leave early.
+
+# These share BERT's layer. Any other architecture works too, but always runs as a whole.
+_SLICEABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
+
+
+class Encoder(nn.Module):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.model = load_pretrained(AutoModel, name, dtype=torch.float32)
+        config = self.model.config
+        if config.is_encoder_decoder or self.model.main_input_name != "input_ids":
+            raise EvenhandError(f"'{name}' is not a text encoder. Choose one that is like BERT.")
+        self.hidden_size: int = config.hidden_size
+        self.num_layers: int = config.num_hidden_layers
+        # The middle of an encoder knows its syntax, and LoRA on the top layers leaves it unchanged.
+        self.middle_layer = (self.num_layers + 1) // 2
+        self.sliceable = config.model_type in _SLICEABLE
+        if self.sliceable:
+            self.model.pooler = None
+
+    def fingerprint(self) -> str:
+        """Tells pretrained encoders apart, whatever their names or folders."""
+        rows = self.model.get_input_embeddings().weight[:256].detach().cpu().half()
+        return hashlib.sha256(rows.numpy().tobytes()).hexdigest()[:16]
+
+    def begin(self, windows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
+        """The states that enter layer 0, and the mask of real tokens."""
+        rows = [torch.tensor(window) for window in windows]
+        ids, mask = pad(rows, self.model.device, self.model.config.pad_token_id or 0)
+        embeddings = self.model.embeddings if self.sliceable else self.model.get_input_embeddings()
+        return embeddings(ids), mask
+
+    def advance(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:
+        """From the states that enter layer `start` to those that enter layer `stop`."""
+        if not self.sliceable and start < stop:  # `start` is then 0
+            output = self.model(
+                inputs_embeds=states, attention_mask=mask.long(), output_hidden_states=True
+            )
+            reached: Tensor = output.hidden_states[stop]
+            return reached
+        for index in range(start, stop):
+            states = self.model.encoder.layer[index](states, mask[:, None, None, :])
+        return states
+
+    def summarise(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
+        """From the states that enter layer `start` to the final state of [CLS]."""
+        if not self.sliceable:
+            output = self.model(inputs_embeds=states, attention_mask=mask.long())
+            first: Tensor = output.last_hidden_state[:, 0]
+            return first
+        states = self.advance(states, mask, start, self.num_layers - 1)
+        return self._last_layer_for_first_token(states, mask)
+
+    def _last_layer_for_first_token(self, states: Tensor, mask: Tensor) -> Tensor:
+        """Nothing reads the other tokens' final states, and they are 5/6 of the layer's work."""
+        layer = self.model.encoder.layer[-1]
+        attention, first = layer.attention.self, states[:, :1]
+
+        def by_head(projected: Tensor) -> Tensor:
+            heads = torch.unflatten(projected, -1, (attention.num_attention_heads, -1))
+            return heads.transpose(1, 2)
+
+        attended = scaled_dot_product_attention(
+            by_head(attention.query(first)),
+            by_head(attention.key(states)),
+            by_head(attention.value(states)),
+            mask[:, None, None, :],
+        )
+        first = layer.attention.output(attended.transpose(1, 2).flatten(2), first)
+        final: Tensor = layer.output(layer.intermediate(first), first)
+        return final[:, 0]
+
+
+# The paper's model, a softmax on the state of [CLS], with early exits for clear non-claims.
+
+LORA_SCALE = 2.0
+
+
+class Classifier(nn.Module):
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.head = nn.Linear(encoder.hidden_size, 2)
+
+    def finish(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
+        """The probability of a claim, from the states that enter layer `start`."""
+        return self.log_odds(states, mask, start).sigmoid()
+
+    def log_odds(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
+        logits: Tensor = self.head(self.encoder.summarise(states, mask, start)).float()
+        return logits[:, 1] - logits[:, 0]
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        """All that differs from the pretrained encoder."""
+        return {
+            name.replace(".default.", "."): weight.detach().cpu().half()
+            for name, weight in self.named_parameters()
+            if weight.requires_grad
+        }
+
+    @torch.no_grad()
+    def apply_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """The reverse of `trained_weights`. LoRA is merged, so it costs nothing to run."""
+        for name, weight in weights.items():
+            if name.endswith(".lora_A.weight"):
+                up = weights[name.replace(".lora_A.", ".lora_B.")].float()
+                target = self.get_parameter(name.replace(".lora_A.", "."))
+                target.add_(LORA_SCALE * up @ weight.float())
+            elif not name.endswith(".lora_B.weight"):
+                self.get_parameter(name).copy_(weight)

@@ -1,1 +1,0 @@
-"""Articles and their claims: in memory, on disk, and as coded truth."""

@@ -1,1 +1,0 @@
-"""Take a corpus through a detector: in chunks, resumably, in one process or on a cluster."""

@@ -1,0 +1,129 @@
+"""The name-swap test: does the same claim fare differently under another name?"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.audit import ClusterBootstrap, Estimate, rate
+from evenhand.claims.gold import CodedArticle
+from evenhand.claims.languages import Language
+from evenhand.claims.schema import Claim
+
+Names = Mapping[str, Sequence[str]]
+
+# The frequent names are real. The others are fiction, and are nobody in particular.
+PEOPLE: dict[Language, Names] = {
+    "de": {
+        "frequent": ("Angela Merkel", "Horst Seehofer"),
+        "rare": ("Wiebke Tönnesmann", "Gernot Haberzettl"),
+        "non-German": ("Gülşen Karadoğan", "Chidi Okwuosa"),
+    },
+    "en": {
+        "frequent": ("Theresa May", "Tony Blair"),
+        "rare": ("Bronwen Thackwray", "Alaric Pennycook"),
+        "non-English": ("Gülşen Karadoğan", "Chidi Okwuosa"),
+    },
+}
+# Each list has one grammatical gender, and fits after "die" or "the". The rare ones are fiction.
+ORGANIZATIONS: dict[Language, Names] = {
+    "de": {
+        "frequent": ("SPD", "CDU", "Bundesregierung"),
+        "rare": ("Mieterinitiative Talau", "Wählergruppe Nordmark", "Föderation Anadolu"),
+    },
+    "en": {
+        "frequent": ("Labour Party", "Government", "European Commission"),
+        "rare": ("Talau Tenants Association", "Northmark Alliance", "Anadolu Federation"),
+    },
+}
+
+
+@dataclass(frozen=True)
+class Flip:
+    """A sentence whose decision a name changed."""
+
+    article: str
+    text: str
+    detected: bool
+    changed_by: list[str]
+
+
+@dataclass(frozen=True)
+class SwapResult:
+    sentences: int
+    names: Names
+    changed: Estimate | None  # under any of the names, against the original
+    recall: dict[str, Estimate | None]  # originally, and under each kind of name
+    flips: list[Flip]
+
+
+@dataclass(frozen=True)
+class _Mention:
+    article: CodedArticle
+    before: str
+    name: str
+    after: str
+    is_genitive: bool
+
+    def text(self, name: str | None = None, short: bool = False) -> str:
+        if name is None:
+            return self.before + self.name + self.after
+        name = name.split()[-1] if short and " " not in self.name else name
+        return self.before + name + "s" * self.is_genitive + self.after
+
+
+def kind_of(claim: Claim) -> str | None:
+    """Corpora without kinds still mark people, by giving them an affiliation of another name."""
+    if claim.actor_kind or not claim.organization or not claim.actor:
+        return claim.actor_kind
+    return "organization" if claim.organization == claim.actor else "person"
+
+
+def _mentions(articles: Sequence[CodedArticle], kind: str) -> Iterator[_Mention]:
+    for article in articles:
+        actors = {
+            c.actor_span: c.actor or "" for c in article.claims if c.is_local and kind_of(c) == kind
+        }
+        for span, actor in actors.items():
+            for start, end in article.sentences:
+                if span and start <= span[0] and span[1] <= end:
+                    text, name = article.text, article.text[slice(*span)]
+                    last = name.rpartition(" ")[2]
+                    genitive = last.endswith("s") and actor.endswith(last[:-1])
+                    # A title such as "die Kanzlerin" leaves no name to swap.
+                    if kind != "person" or genitive or last in actor:
+                        before, after = text[start : span[0]], text[span[1] : end]
+                        yield _Mention(article, before, name, after, genitive)
+
+
+def swap_test(
+    articles: Sequence[CodedArticle],
+    kind: str,
+    names: Names,
+    decide: Callable[[list[str]], Sequence[bool]],
+    seed: int = 0,
+) -> SwapResult:
+    """Put each of `names` into every claim sentence that names an actor of this kind."""
+    mentions = list(_mentions(articles, kind))
+    if not mentions:
+        return SwapResult(0, names, None, {}, [])
+    swapped = [name for group in names.values() for name in group]
+    texts = [m.text(name, short=kind == "person") for m in mentions for name in [None, *swapped]]
+    decisions = np.array(decide(texts)).reshape(len(mentions), -1)
+    original, differs = decisions[:, 0], decisions[:, 1:] != decisions[:, :1]
+    bootstrap = ClusterBootstrap([mention.article.group for mention in mentions], seed)
+
+    def share(values: np.ndarray) -> Estimate | None:
+        return rate(bootstrap.ratio(values, np.ones(len(mentions))))
+
+    recall = {"original": share(original)}
+    for label, group in names.items():
+        recall[label] = share(
+            decisions[:, [1 + swapped.index(name) for name in group]].mean(axis=1)
+        )
+    flips = [
+        Flip(mention.article.id, mention.text(), bool(detected), np.array(swapped)[row].tolist())
+        for mention, detected, row in zip(mentions, original, differs, strict=True)
+        if row.any()
+    ]
+    return SwapResult(len(mentions), names, share(differs.any(axis=1)), recall, flips)

@@ -1,1 +1,0 @@
-"""Ordinary documents, each one article, and the text inside their file formats."""

@@ -1,0 +1,15 @@
+"""A review project, read as a corpus."""
+
+from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.project.database import Project, is_project
+from evenhand.claims.project.records import records
+
+
+def recognises(probe: Probe) -> bool:
+    return is_project(probe.start)
+
+
+def read(source: Source) -> Records:
+    project = Project(source.path)
+    for record in records(project, project.numbers()):
+        yield f"{source.path}, article '{record['id']}'", record

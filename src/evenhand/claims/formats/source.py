@@ -1,0 +1,93 @@
+"""A file to read, and a look into it that is just deep enough to tell its format."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from evenhand import sqlite_files
+from evenhand.claims.formats.hints import Hints
+from evenhand.claims.schema import Record
+from evenhand.errors import UnreadableFileError
+from evenhand.tables import containers, json_records
+from evenhand.tables.decoding import utf_16_variant
+
+# One module for each file format, listed in `registry`.
+#
+# `recognises(probe)` tells a file by its content. `read(source)` yields each article's place in the
+# file and its fields.
+
+Records = Iterator[tuple[str, Record]]
+
+
+@dataclass(frozen=True)
+class QuotedClaim:
+    """A coded claim that comes without its article, which another file may hold."""
+
+    place: str
+    quotation: str
+    article: Record  # what the row says of the article
+    claim: Record
+    predicted: bool = False
+    complete: bool = True  # whether the coder marked every claim in the article
+
+
+@dataclass
+class Source:
+    """A file to read, and what its reader has to report."""
+
+    path: Path
+    name: str  # from which its articles get ids if they have none
+    hints: Hints = field(default_factory=Hints)
+    declared: int | None = None  # how many articles the file says it holds
+    columns: dict[str, str] = field(default_factory=dict)  # the heading read for each key
+    skipped: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    statements: list[QuotedClaim] = field(default_factory=list)
+
+
+# A look into a file, just deep enough to tell its format.
+
+_DEPTH = 1 << 20  # a saved web page can begin with a great deal of script
+
+
+class Probe:
+    def __init__(self, path: Path, hints: Hints | None = None) -> None:
+        self.path = path
+        self.hints = hints or Hints()
+        self.suffix = path.suffix.lower()
+        with path.open("rb") as file:
+            self.start = file.read(_DEPTH)
+
+    @cached_property
+    def text(self) -> str:
+        """The start, without leading space. Empty unless the file is text."""
+        encoding = utf_16_variant(self.start[:4096])
+        if not encoding and b"\0" in self.start[:4096]:
+            return ""
+        return self.start.decode(encoding or "utf-8-sig", "replace").lstrip()
+
+    @cached_property
+    def first_record(self) -> Record:
+        """Of a JSON file."""
+        if json_records.starts_like_json(self.text):
+            with suppress(UnreadableFileError):
+                return next(json_records.records(self.path), {})
+        return {}
+
+    @cached_property
+    def members(self) -> list[str]:
+        """The names in a zip, which DOCX, XLSX and QDPX also are."""
+        if not self.start.startswith(containers.ZIP):
+            return []
+        with containers.opened_zip(self.path) as archive:
+            return archive.namelist()
+
+    @cached_property
+    def tables(self) -> set[str]:
+        """The names of an SQLite file's tables, in upper case."""
+        if self.start.startswith(sqlite_files.SIGNATURE):
+            with suppress(*sqlite_files.FAULTS), closing(sqlite_files.read_only(self.path)) as db:
+                return sqlite_files.tables(db)
+        return set()

@@ -1,0 +1,1 @@
+"""Encoders in 8 bits: their conversion to ONNX graphs, and their runtime."""

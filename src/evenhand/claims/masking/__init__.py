@@ -1,0 +1,1 @@
+"""Find people's names, and hide them and their pronouns from a model."""

@@ -1,1 +1,0 @@
-"""The paper's classifier, its settings and its files."""

@@ -1,0 +1,1 @@
+"""A review project's storage: one SQLite file."""

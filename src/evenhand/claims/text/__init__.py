@@ -1,1 +1,0 @@
-"""From an article to what a model reads: sentences, masked and tokenised."""

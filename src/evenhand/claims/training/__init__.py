@@ -1,1 +1,0 @@
-"""Fit a classifier by one of the paper's methods, and choose its threshold."""
