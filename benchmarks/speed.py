@@ -1,9 +1,10 @@
 """`claims detect` against the stock pipeline, and what its speed costs.
 
-    python -m benchmarks.speed DATA [--sentences 7000] [--stock-every 1] [--only PART ...]
+    python -m benchmarks.speed DATA [--stock-every 1] [--only PART ...]
 
-DATA holds unlabelled.jsonl and news.jsonl. Every `detect` is a process of its own, timed from start
-to exit, with a cache that is empty before the first. It doesn't run on Windows.
+The input is political news that the detector never learned from: swiss.jsonl and the test articles
+of news.jsonl, in DATA. Every `detect` is a process of its own, timed from start to exit, with a
+cache that is empty before the first. It doesn't run on Windows.
 """
 
 import argparse
@@ -17,22 +18,22 @@ from pathlib import Path
 from benchmarks.speed_runs import Bench, Cost, compare_flags, differences, reworded, timed
 from evenhand.report import Report, Table
 
-Row = tuple[str, str, str]
+Row = tuple[str, str]
 
 
-def faster(name: str, cost: Cost, other: Cost, aim: str = "") -> Row:
+def faster(name: str, cost: Cost, other: Cost) -> Row:
     more = cost.sentences / other.sentences
     ratios = more * other.seconds / cost.seconds, more * other.cpu_seconds / cost.cpu_seconds
-    return name, "{:.2f} by the clock, {:.2f} by CPU time".format(*ratios), aim
+    return name, "{:.2f} by the clock, {:.2f} by CPU time".format(*ratios)
 
 
 def stock(bench: Bench) -> Iterator[Row]:
-    usual, pipeline, sample = bench.usual.cost, bench.stock(), bench.articles[::4]
-    yield faster("Speed of detect, against the pipeline", usual, pipeline, "at least 10")
+    usual, pipeline = bench.usual.cost, bench.stock()
+    yield faster("Speed of detect, against the pipeline", usual, pipeline)
     exact = bench.detect("--exact", bench.articles, "--exact")
     yield faster("The same with --exact", exact.cost, pipeline)
-    yield "Sentences flagged with --exact", compare_flags(exact, bench.usual), ""
-    own = bench.detect("no exits", sample, "--model", bench.model_without_exits())
+    yield "Sentences flagged with --exact", compare_flags(exact, bench.usual)
+    own = bench.detect("no exits", bench.articles, "--model", bench.model_without_exits())
     yield faster("The same for a model with no exits", own.cost, pipeline)
 
 
@@ -40,16 +41,16 @@ def growth(bench: Bench) -> Iterator[Row]:
     usual = bench.usual.cost
     copies = [reworded(article, copy) for copy in range(10) for article in bench.articles]
     tenfold = bench.detect("ten times the input", copies).cost
-    yield faster("Speed at ten times the input", tenfold, usual, "about 1")
+    yield faster("Speed at ten times the input", tenfold, usual)
     memory = f"{tenfold.gigabytes / usual.gigabytes:.2f}, at {tenfold.gigabytes:.2f} GB"
-    yield "Memory at ten times the input", memory, "under 2 GB"
+    yield "Memory at ten times the input", memory
     yield faster("Speed of what is not shared among workers", bench.head_alone(copies), usual)
 
 
 def resuming(bench: Bench) -> Iterator[Row]:
     shuffled = random.Random(0).sample(bench.articles, len(bench.articles))
     resumed = bench.detect("after a kill", shuffled, kill_first=True)
-    yield "Shuffled, killed and resumed", differences(bench.usual, resumed), "none differ"
+    yield "Shuffled, killed and resumed", differences(bench.usual, resumed)
 
 
 def ray(bench: Bench) -> Iterator[Row]:
@@ -57,8 +58,8 @@ def ray(bench: Bench) -> Iterator[Row]:
     flags = "--engine", "ray", "--workers", workers, "--address", "local"
     on_ray = bench.detect("Ray (CPU and memory: the head)", bench.articles, *flags)
     ratio = bench.usual.cost.seconds / on_ray.cost.seconds
-    yield f"Speed on Ray, with {workers} worker(s)", f"{ratio:.2f} by the clock", ""
-    yield "On Ray", differences(bench.usual, on_ray), "none differ"
+    yield f"Speed on Ray, with {workers} worker(s)", f"{ratio:.2f} by the clock"
+    yield "On Ray", differences(bench.usual, on_ray)
 
 
 def help_page(bench: Bench) -> Iterator[Row]:
@@ -67,7 +68,7 @@ def help_page(bench: Bench) -> Iterator[Row]:
     ]
     median = sorted(runs, key=lambda each: each.seconds)[2]
     times = f"{median.seconds:.2f} by the clock, {median.cpu_seconds:.2f} by CPU time"
-    yield "Seconds for --help", times, "under 0.5"
+    yield "Seconds for --help", times
 
 
 PARTS = {"stock": stock, "growth": growth, "resuming": resuming, "ray": ray, "help": help_page}
@@ -76,19 +77,18 @@ PARTS = {"stock": stock, "growth": growth, "resuming": resuming, "ray": ray, "he
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sentences", type=int, default=7000, help="from the file's start")
     parser.add_argument("--stock-every", type=int, default=1, help="time it on every Nth batch")
     parser.add_argument("--only", nargs="+", choices=[*PARTS, "audit"], default=[*PARTS, "audit"])
     parser.add_argument("--split", choices=["test", "validation"], default="test")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["EVENHAND_CACHE"] = str(Path(folder) / "cache")
-        bench = Bench(given.data, Path(folder), given.sentences, given.stock_every)
+        bench = Bench(given.data, Path(folder), given.stock_every)
         rows = [row for name, part in PARTS.items() if name in given.only for row in part(bench)]
         columns = ["Run", "Sentences", "Seconds", "CPU seconds", "Peak GB"]
         costs = [[name, *cost] for name, cost in bench.costs.items()]
         tables = [
-            Table("Ratios", ["Measure", "Result", "Aim"], rows),
+            Table("Ratios", ["Measure", "Result"], rows),
             Table("Runs", columns, costs),
         ]
         if "audit" in given.only:

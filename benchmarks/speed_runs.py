@@ -15,6 +15,7 @@ from typing import NamedTuple
 from evenhand import claims
 from evenhand.claims.formats import jsonl
 from evenhand.claims.schema import Article
+from training.splits import split_of
 
 
 class Cost(NamedTuple):
@@ -40,14 +41,11 @@ def timed(command: Sequence[object], sentences: int = 0) -> Cost:
 
 
 class Bench:
-    def __init__(self, data: Path, folder: Path, sentences: int, stock_every: int) -> None:
+    def __init__(self, data: Path, folder: Path, stock_every: int) -> None:
         self._folder, self._stock_every = folder, stock_every
         self.costs: dict[str, Cost] = {}
-        self.articles: list[Article] = []
-        for article in claims.read(data / "unlabelled.jsonl"):
-            if sentences > 0:
-                self.articles.append(article)
-                sentences -= len(article.sentence_spans())
+        news = [each for each in claims.read(data / "news.jsonl") if split_of(each.id) == "test"]
+        self.articles: list[Article] = [*claims.read(data / "swiss.jsonl"), *news]
 
     @cached_property
     def usual(self) -> Run:
@@ -100,7 +98,7 @@ def _kill_at_work(command: list[str], journal: Path) -> None:
             with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as database:
                 if database.execute("SELECT 1 FROM chunks").fetchone():
                     return child.kill()
-    sys.exit("It ended before it could be killed. Give more --sentences.")
+    sys.exit("It ended before it could be killed.")
 
 
 def reworded(article: Article, copy: int) -> Article:
