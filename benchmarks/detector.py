@@ -1,4 +1,4 @@
-"""The bundled detector against its targets, on articles that it has not seen.
+"""The bundled detector on articles that it has not seen.
 
     python -m benchmarks.detector DATA [--split validation] [--exact]
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from evenhand import claims
 from evenhand.audit import ClusterBootstrap, Estimate, Resampled, gap, rate
-from evenhand.claims.evaluation.audit import score_articles
+from evenhand.claims.coder import SplitArticle
 from evenhand.claims.evaluation.name_swap import ORGANIZATIONS, PEOPLE, swap_test
 from evenhand.claims.gold import Band, CodedArticle, all_claims, coded_articles, count_actors
 from evenhand.claims.metrics import Evaluation, Scores
@@ -30,6 +30,11 @@ Row = tuple[str, int, Estimate | None]
 
 def row(label: str, ratio: Resampled) -> Row:
     return label, int(ratio.items), rate(ratio)
+
+
+def score_articles(detector: claims.Detector, articles: Sequence[CodedArticle]) -> Scores:
+    given = (SplitArticle(each.id, each.text, each.sentences) for each in articles)
+    return [np.array(each.scores) for each in detector.coder.predict(given, lambda *_: ())]
 
 
 def evaluate(
@@ -50,10 +55,9 @@ def accuracy(name: str, evaluation: Evaluation) -> list[Row]:
 
 def flagged_alone(detector: claims.Detector, texts: Sequence[str]) -> np.ndarray:
     """Whether a claim is found in each text when it is a whole article."""
-    sentences = [[text[start:end] for start, end in split_sentences(text)] for text in texts]
-    scores = iter(detector.score([sentence for each in sentences for sentence in each]))
-    in_context = (detector._info.blend.in_context([next(scores) for _ in s]) for s in sentences)
-    return np.array([each.max() >= detector.threshold for each in in_context])
+    given = (SplitArticle("", text, split_sentences(text)) for text in texts)
+    predictions = detector.coder.predict(given, lambda *_: ())
+    return np.array([max(each.scores) >= detector.threshold for each in predictions])
 
 
 def fairness(

@@ -8,8 +8,9 @@ import numpy as np
 from benchmarks.detector import evaluate
 from evenhand import claims
 from evenhand.audit import Resampled, gap, paired_difference, rate
-from evenhand.claims.evaluation.audit import describe_found, score_articles, statement_figures
+from evenhand.claims.evaluation.audit import predict_all
 from evenhand.claims.evaluation.name_swap import PEOPLE, swap_test
+from evenhand.claims.evaluation.statement_metrics import found_claims, statement_figures
 from evenhand.claims.gold import Band, CodedArticle, all_claims, coded_articles, count_actors
 from evenhand.report import Table
 from training.detector_data import coded
@@ -24,7 +25,8 @@ class Audit:
         self, exact: bool, news: Sequence[CodedArticle], counts: Mapping[str, int]
     ) -> None:
         detector = claims.load(device="cpu", exact=exact)
-        scores = score_articles(detector, news)
+        predictions = predict_all(detector.coder, news)
+        scores = [np.array(each.scores) for each in predictions]
         self.flagged = np.concatenate(scores) >= detector.threshold
         evaluation = evaluate(detector, news, scores)
         self.rates: dict[str, Resampled] = {
@@ -43,7 +45,8 @@ class Audit:
             "Frequent minus rare": gap(self.rates[_FREQUENT], self.rates[_RARE]),
             f"Changed by a name, of {swap.sentences}": swap.changed,
         }
-        figures = statement_figures(detector, describe_found(detector, news, scores), 0)
+        found = list(found_claims(news, [each.statements for each in predictions]))
+        figures = statement_figures(found, detector.coder.info.actor_counts, {}, 0)
         for name in _LABELS:
             groups = figures[name]
             self.others[_LABELS[name]] = groups["all"].rate

@@ -3,13 +3,14 @@
 import json
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
 from evenhand import claims
-from evenhand.claims.batch.detect import DetectJob, Result, Results, run
+from evenhand.claims.batch.detect import DetectJob, Numbered, Result, Results, packed, run
 from evenhand.claims.classifier.config import DEFAULT_ENCODERS
-from evenhand.claims.coder import Numbered, packed, tally_of
+from evenhand.claims.detector import open_coder
 from evenhand.claims.detector_v1.config import BUNDLED, Blend
 from evenhand.claims.detector_v1.storage import (
     load_model,
@@ -48,12 +49,12 @@ class Echo:
     """An engine whose workers take no time."""
 
     def results(self, job: DetectJob, waiting: Numbered, work: Path) -> Results:
-        return (Result(n, packed(chunk), tally_of(chunk, "")) for n, chunk in waiting)
+        return (Result(n, packed(chunk), Counter(articles=len(chunk))) for n, chunk in waiting)
 
 
 def head(file: Path) -> None:
     job, out = (
-        DetectJob.of(None, None, [None] * 3, "cpu", False),
+        DetectJob(open_coder(device="cpu")),
         Destination(file.with_stem("echo")),
     )
     size = len(sentences_of(file))

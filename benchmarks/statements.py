@@ -1,4 +1,4 @@
-"""Actors, polarity and categories against their targets, on articles not seen in training.
+"""Actors, polarity and categories, on articles not seen in training.
 
     python -m benchmarks.statements DATA [--split validation]
 
@@ -13,9 +13,9 @@ from pathlib import Path
 
 from evenhand import claims
 from evenhand.claims.codebook import read_codebook
-from evenhand.claims.evaluation.audit import describe_found, score_articles, statement_figures
+from evenhand.claims.evaluation.audit import predict_all
 from evenhand.claims.evaluation.audit_report import statement_table
-from evenhand.claims.evaluation.statement_metrics import Found
+from evenhand.claims.evaluation.statement_metrics import Found, found_claims, statement_figures
 from evenhand.claims.gold import CodedArticle, coded_articles
 from evenhand.claims.labelling import by_descriptions
 from evenhand.claims.schema import Article
@@ -25,11 +25,15 @@ from training.splits import split_of
 
 
 def found_by(detector: claims.Detector, articles: Sequence[CodedArticle]) -> list[Found]:
-    return describe_found(detector, articles, score_articles(detector, articles))
+    return list(
+        found_claims(articles, [each.statements for each in predict_all(detector.coder, articles)])
+    )
 
 
 def table(title: str, detector: claims.Detector, found: Sequence[Found]) -> Table:
-    return replace(statement_table(statement_figures(detector, found, 0)), title=title, note="")
+    info = detector.coder.info
+    figures = statement_figures(found, info.actor_counts, info.categories, 0)
+    return replace(statement_table(figures), title=title, note="")
 
 
 def sorted_by_descriptions(
@@ -55,7 +59,7 @@ def main() -> None:
     scored = [each for each in passages if split_of(each.group or each.id) == split]
     rest = [each for each in passages if split_of(each.group or each.id) not in (split, "test")]
     trained = claims.train(claims.Corpus(rest.__iter__, len(rest)), codebook=codebook)
-    trained = claims.Detector(trained._info, trained._weights, exact=True)
+    trained = claims.Detector(replace(trained.coder, exact=True))
     found = found_by(trained, coded_articles(scored))
     tables.append(table("DEbateNet, after `claims train --codebook`", trained, found))
     by_words = list(sorted_by_descriptions(found, scored, codebook))

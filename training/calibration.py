@@ -27,12 +27,14 @@ MIN_PRECISION = 0.60  # over both kinds of validation article
 @torch.inference_mode()
 def log_odds(detector: claims.Detector, articles: Sequence[CodedArticle]) -> np.ndarray:
     """For each sentence, from each exit and from the top."""
-    classifier = detector._backend.classifier
-    sentences = detector._tokenizer.windows([text for each in articles for text in each.texts()])
+    classifier = detector.coder.backend.classifier
+    sentences = detector.coder.tokenizer.windows(
+        [text for each in articles for text in each.texts()]
+    )
     found = {}
     for batch in batches_by_length([window for each in sentences for window in each]):
         (states, mask), reached, columns = classifier.encoder.begin(batch), 0, []
-        for layer in sorted(detector._info.exits):
+        for layer in sorted(detector.coder.config.exits):
             states, reached = classifier.encoder.advance(states, mask, reached, layer), layer
             columns.append(classifier.exits[str(layer)](states, mask))
         columns.append(classifier.finish(states, mask, reached).logit(eps=1e-6))
@@ -59,12 +61,14 @@ def main() -> None:
     for each, cutoff in reversed(list(zip(exits, cutoffs, strict=True))):
         whole = np.where(each < logit(cutoff), each + offset, whole)
     changes = {
-        "exits": dict(zip(sorted(detector._info.exits), cutoffs, strict=True)),
+        "exits": dict(zip(sorted(detector.coder.config.exits), cutoffs, strict=True)),
         "blend": blend.model_copy(update={"exit_offset": offset}),
         "threshold": best_threshold(articles, in_context(whole), MIN_PRECISION),
     }
     print(changes)
-    save_without_card(out, work, detector._info.model_copy(update=changes), detector._weights)
+    save_without_card(
+        out, work, detector.coder.config.model_copy(update=changes), detector.coder.weights
+    )
 
 
 if __name__ == "__main__":

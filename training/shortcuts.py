@@ -17,6 +17,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 
 from evenhand import claims
 from evenhand.claims.classifier.frozen_states import FrozenStates
+from evenhand.claims.detector_v1.predict import CoderV1
 from evenhand.claims.detector_v1.storage import (
     exit_part,
     load_model,
@@ -71,12 +72,12 @@ def distil(targets: Mapping[Window, float], frozen: FrozenStates, hidden_size: i
 def main() -> None:
     data, work, out = parse_arguments(__doc__)
     info, weights = load_model(out)
-    teacher = claims.Detector(info.model_copy(update={"shortcuts": {}}), weights, "cpu")
+    teacher = claims.Detector(CoderV1(info.model_copy(update={"shortcuts": {}}), weights, "cpu"))
     sentences, scores = sentences_to_learn(data), work / f"scores-{info.coder}.npy"
     if not scores.exists():
         np.save(scores, teacher.score(sentences))
     before_leaving = expit(logit(np.load(scores)) - info.blend.exit_offset).tolist()
-    pairs = zip(teacher._tokenizer.windows(sentences), before_leaving, strict=True)
+    pairs = zip(teacher.coder.tokenizer.windows(sentences), before_leaving, strict=True)
     targets = {windows[0]: score for windows, score in pairs if len(windows) == 1}
 
     encoder = load_encoder(info, info.recipe.encoder).eval()

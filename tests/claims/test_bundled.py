@@ -3,12 +3,10 @@
 import numpy as np
 import pytest
 
+from benchmarks.detector import score_articles
 from evenhand import claims
-from evenhand.claims.detector_v1.cascade import HiddenStateCache
 from evenhand.claims.detector_v1.config import Blend
-from evenhand.claims.evaluation.audit import score_articles
 from evenhand.claims.metrics import Evaluation
-from evenhand.threads import thread_pool
 from tests.toy import write_jsonl
 from training.detector_data import coded
 
@@ -68,7 +66,8 @@ def test_claims_alone_teach_categories_to_the_bundled_detector(tmp_path, caplog)
     ]
 
 
-def test_it_still_finds_the_claims_in_real_articles(bundled, real_data):
+def test_accuracy_on_the_validation_split_has_not_regressed(bundled, real_data):
+    """The threshold was chosen on these articles, so this is no estimate of its accuracy."""
     articles = coded(real_data / "news.jsonl", "validation")[::2]
     flagged = [each >= bundled.threshold for each in score_articles(bundled, articles)]
     assert Evaluation(articles, flagged).f_score(2).value > 0.72
@@ -82,11 +81,15 @@ def test_context_on_a_case_worked_on_paper():
     assert np.array_equal(Blend().in_context([0.2, 0.9]), [0.2, 0.9])
 
 
-def test_in_int8_clear_non_claims_leave_before_the_first_layer_and_a_claim_does_not(bundled):
-    others = ["Am Sonntag hat es geregnet.", "Das Spiel endete 2:1.", "Der Film läuft im Kino."]
-    articles = bundled._windows([others, ["Die SPD fordert ein Tempolimit."]])
-    states_cache = HiddenStateCache(bundled._backend)
-    with thread_pool(1) as pool:
-        bundled._cascade.scores(articles, states_cache, pool)
-    layers = [states_cache._reached(window)[0] for article in articles for (window,) in article]
-    assert layers == [0, 0, 0, 6]
+def test_clear_non_claims_never_reach_the_top_layers_and_a_claim_does(bundled, monkeypatch):
+    backend, finished = bundled.coder.backend, []
+    finish = backend.finish
+    monkeypatch.setattr(
+        backend, "finish", lambda rows, at: finished.extend(rows) or finish(rows, at)
+    )
+    bundled.score(
+        ["Am Sonntag hat es geregnet.", "Das Spiel endete 2:1.", "Der Film läuft im Kino."]
+    )
+    assert not finished
+    bundled.score(["Die SPD fordert ein Tempolimit."])
+    assert len(finished) == 1

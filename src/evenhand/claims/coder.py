@@ -1,26 +1,112 @@
-"""What codes articles, and how its statements become claims."""
+"""The `Coder` interface for whatever codes articles, and the steps that follow any coder.
 
+A coder says which sentences hold statements. This module completes their actors' names, gives them
+ids and adds them to the article as a predicted coding. Importing it doesn't load torch.
+"""
+
+import hashlib
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import tee
+from typing import Any, Protocol, TypeVar
 
-from evenhand.claims.actors.resolver import Actor
-from evenhand.claims.gold import CodedArticle
-from evenhand.claims.schema import Article, Polarity, dumped, loaded
+from evenhand import __version__
+from evenhand.claims.actors.resolver import Actor, ActorResolver, Mention
+from evenhand.claims.corpus import Corpus
+from evenhand.claims.languages import Language, warn_of_other_languages
+from evenhand.claims.schema import Article, Claim, Coding, Polarity, text_digest
+from evenhand.claims.sentences import Span
+from evenhand.progress import progress
 
 log = logging.getLogger(__name__)
-
-AnyArticle = TypeVar("AnyArticle", Article, CodedArticle)
-Numbered = Iterable[tuple[int, list[Article]]]
 
 # About 750 sentences: enough to batch by length, and little to hold in memory or to lose.
 CHARACTERS_AT_ONCE = 100_000
 _FOR_AN_ARTICLE = 100  # so that empty ones count too
 
 
+@dataclass(frozen=True)
+class CoderInfo:
+    """What is known of a coder without loading its models."""
+
+    name: str  # begins with "evenhand-", by which exports that have no kind of coding tell a model
+    settings: Mapping[str, Any]  # recorded in each coding, for a methods paragraph
+    manifest: Mapping[str, Any]  # all that its output depends on; a run resumes only under the same
+    languages: tuple[Language, ...] = ()  # empty if it reads any
+    tagger: str | None = None  # finds the full names of its mentions; None is the language's own
+    threshold: float | None = None
+    categories: Mapping[str, str] = field(default_factory=dict)  # each code's major category
+    actor_counts: Mapping[str, int] | None = None  # of claims in its training data
+    training_articles: frozenset[str] = frozenset()  # digests of their texts
+    inherited_articles: frozenset[str] = frozenset()  # those of a model that it builds on
+
+
+@dataclass(frozen=True)
+class SplitArticle:
+    """An article as a coder gets it: cut into sentences, and without anyone's claims."""
+
+    id: str
+    text: str
+    sentences: Sequence[Span]
+
+    @classmethod
+    def of_sentence(cls, text: str) -> "SplitArticle":
+        return cls(text_digest(text), text, [(0, len(text))])
+
+    def sentence(self, number: int) -> str:
+        return self.text[slice(*self.sentences[number])]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One actor's stance in one sentence. A sentence may have any number of them."""
+
+    sentence: int
+    actor: Actor | Mention | None = None  # `predict` turns a mention into an actor
+    polarity: Polarity | None = None
+    categories: Sequence[str] = ()
+    score: float | None = None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A coder's result for one article."""
+
+    statements: Sequence[Statement] = ()
+    scores: Sequence[float] | None = None  # for each sentence, if the coder has any
+    settings: Mapping[str, Any] = field(default_factory=dict)  # those known only as it runs
+    error: str | None = None  # why the article could not be coded
+
+
+# Given an article and its sentences' scores, it names the sentences that are to get statements.
+Select = Callable[[SplitArticle, Sequence[float]], Iterable[int]]
+
+
+class Coder(Protocol):
+    """Anything that codes articles. It can be pickled until its first use, which loads it."""
+
+    @property
+    def info(self) -> CoderInfo: ...
+
+    def predict(
+        self, articles: Iterable[SplitArticle], select: Select | None = None
+    ) -> Iterator[Prediction]:
+        """Yield a prediction for each article, in order. It may read ahead, to work in batches.
+
+        `select` takes the place of the threshold, so a coder without one ignores it.
+        """
+
+    def classify(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[str]]:
+        """Return the categories of claims that exist. Only a coder that has some is asked."""
+
+
+AnyArticle = TypeVar("AnyArticle", Article, SplitArticle)
+
+
 def chunks(articles: Iterable[AnyArticle]) -> Iterator[list[AnyArticle]]:
+    """Cut a stream of articles into lots that are worked on, saved and resumed as one."""
     chunk, size = [], 0
     for article in articles:
         chunk.append(article)
@@ -32,21 +118,55 @@ def chunks(articles: Iterable[AnyArticle]) -> Iterator[list[AnyArticle]]:
         yield chunk
 
 
-def packed(chunk: Sequence[Article]) -> bytes:
-    return "\n".join(map(dumped, chunk)).encode()
+def predict(
+    coder: Coder, articles: Iterable[SplitArticle], select: Select | None = None
+) -> Iterator[tuple[SplitArticle, Prediction]]:
+    """Yield each article with the coder's prediction, in which every mention is now an actor."""
+    ours, theirs = tee(articles)
+    for article, prediction in zip(ours, coder.predict(theirs, select), strict=True):
+        if any(isinstance(each.actor, Mention) for each in prediction.statements):
+            resolved = _resolved(article, prediction.statements, coder.info)
+            prediction = replace(prediction, statements=list(resolved))
+        yield article, prediction
 
 
-def unpacked(content: bytes) -> list[Article]:
-    return list(map(loaded, content.split(b"\n")))
+def _resolved(
+    article: SplitArticle, statements: Sequence[Statement], info: CoderInfo
+) -> Iterator[Statement]:
+    resolver = ActorResolver(article.text, article.sentences, info.tagger, info.languages)
+    for each in statements:
+        if isinstance(each.actor, Mention):
+            actors = resolver.claimants(article.sentences[each.sentence], [each.actor])
+            each = replace(each, actor=actors[0] if actors else None)
+        yield each
 
 
-def tally_of(marked: Sequence[Article], coder: str) -> Counter[str]:
-    claims = [claim for each in marked for claim in each.claims or [] if claim.coder == coder]
-    return Counter(
-        articles=len(marked),
-        sentences=sum(len(each.sentences or []) for each in marked),
-        claims=len(claims),
-    )
+def code_corpus(coder: Coder, corpus: Corpus) -> Iterator[Article]:
+    """Yield the articles with the coder's coding added, and show the progress."""
+    warn_of_other_languages(corpus, coder.info.languages)
+    tally = Counter[str]()
+    with progress("Detecting claims in articles", len(corpus)) as advance:
+        for article in code_articles(coder, corpus, tally):
+            yield article
+            advance(1)
+    log_tally(tally, coder.info.name)
+
+
+def code_articles(
+    coder: Coder, articles: Iterable[Article], tally: Counter[str]
+) -> Generator[Article, None, None]:
+    """Yield the articles with the coder's coding added. One that fails stays as it was."""
+    ours, theirs = tee(articles)
+    given = (SplitArticle(each.id, each.text, each.sentence_spans()) for each in theirs)
+    for article, (split, prediction) in zip(ours, predict(coder, given), strict=True):
+        tally.update(articles=1, sentences=len(split.sentences))
+        if prediction.error:
+            log.warning("Article '%s' was not coded: %s", article.id, prediction.error)
+            tally["failed"] += 1
+            yield article
+        else:
+            tally["claims"] += len(prediction.statements)
+            yield with_prediction(article, split.sentences, prediction, coder.info)
 
 
 def log_tally(tally: Counter[str], coder: str) -> None:
@@ -55,11 +175,46 @@ def log_tally(tally: Counter[str], coder: str) -> None:
         f"Claims found: {tally['claims']:,}."
     )
     log.info("Their coder is %s.", coder)
+    if tally["failed"]:
+        log.warning(f"Articles that could not be coded: {tally['failed']:,}.")
 
 
-@dataclass(frozen=True)
-class Statement:
-    sentence: int
-    actor: Actor | None
-    polarity: Polarity | None
-    categories: list[str]
+def with_prediction(
+    article: Article, sentences: Sequence[Span], prediction: Prediction, info: CoderInfo
+) -> Article:
+    """Return the article with the prediction as a coding, in place of that coder's earlier one."""
+    # It says enough of the model for a methods paragraph, and for refusing a tainted sample.
+    model = {**info.settings, **prediction.settings, "version": __version__}
+    record = {"coder": info.name, "kind": "predicted", "complete": True, "model": model}
+    if text_digest(article.text) in info.training_articles:
+        record["trained_on"] = True
+    codings = [coding for coding in article.all_codings() if coding.coder != info.name]
+    codings.append(Coding.model_validate(record))
+    claims = [claim for coding, claim in article.coded_claims() if coding.coder != info.name]
+    claims += _claims(article.id, sentences, prediction.statements, info.name)
+    changes = {"sentences": list(sentences), "claims": claims, "codings": codings}
+    return article.model_copy(update=changes)
+
+
+def _claims(
+    article_id: str, sentences: Sequence[Span], statements: Sequence[Statement], coder: str
+) -> Iterator[Claim]:
+    earlier: Counter[Span] = Counter()
+    for each in statements:
+        start, end = span = sentences[each.sentence]
+        key = f"{article_id}:{start}:{end}:{coder}" + "+" * earlier[span]
+        earlier[span] += 1
+        record = {
+            # The letter keeps a spreadsheet from reading an id such as 12e45 as a number.
+            "id": "c" + hashlib.sha256(key.encode()).hexdigest()[:15],
+            "start": start,
+            "end": end,
+            "polarity": each.polarity,
+            "categories": list(each.categories) or None,
+            "score": each.score,
+            "coder": coder,
+        }
+        if isinstance(actor := each.actor, Actor):
+            record |= {"actor": actor.name, "actor_kind": actor.kind, "actor_span": actor.span}
+            record["organization"] = actor.organization
+        yield Claim.model_validate(record)

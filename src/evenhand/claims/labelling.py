@@ -6,18 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
-from typing import TYPE_CHECKING
 
 from evenhand.claims.actors.aliases import Aliases
 from evenhand.claims.codebook import Codebook, read_codebook
+from evenhand.claims.coder import Coder
 from evenhand.claims.corpus import Corpus, describe, spool
+from evenhand.claims.detector import Detector
 from evenhand.claims.gold import GUESSED, has_guessed_categories
 from evenhand.claims.schema import Article, Claim, Coding
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
-
-if TYPE_CHECKING:
-    from evenhand.claims.detector import Detector
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +32,7 @@ def label(
     corpus: Corpus,
     *,
     codebook: str | PathLike[str] | None = None,
-    detector: "Detector | None" = None,
+    detector: Detector | None = None,
     actors: str | PathLike[str] | None = None,
     embedder: str | PathLike[str] | None = None,
     device: str | None = None,
@@ -49,7 +47,7 @@ def label(
     if codebook:
         classifier = by_descriptions(read_codebook(codebook), embedder, device)
     elif detector:
-        classifier = _by_detector(detector)
+        classifier = by_coder(detector.coder)
 
     def counted() -> Iterator[Article]:
         with progress("Labelling articles", len(corpus)) as advance:
@@ -83,17 +81,13 @@ def by_descriptions(
     )
 
 
-def _by_detector(detector: "Detector") -> CategoryClassifier:
-    if not detector._info.categories:
+def by_coder(coder: Coder) -> CategoryClassifier:
+    if not coder.info.categories:
         raise EvenhandError(
-            f"The detector {detector._info.coder} has learned no categories. Train it on claims "
+            f"The detector {coder.info.name} has learned no categories. Train it on claims "
             "that have some, or use --codebook."
         )
-    categorise = detector._describer.categorise
-    return CategoryClassifier(
-        detector._info.coder,
-        lambda claims: categorise([a.text[c.start : c.end] for a, c in claims]),
-    )
+    return CategoryClassifier(coder.info.name, coder.classify)
 
 
 def labelled(

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, Protocol
@@ -70,12 +70,6 @@ def _hits(text: str) -> tuple[dict[Language, int], int]:
     return hits, len(found)
 
 
-def guess_language(text: str) -> Language:
-    """The likelier of the two; German where nothing tells."""
-    hits, _ = _hits(text)
-    return "en" if hits["en"] > hits["de"] else "de"
-
-
 def is_plainly_not(language: Language, text: str) -> bool:
     """True only on clear evidence: a headline or a list of names passes for any language."""
     letters = [character for character in text[:_SAMPLE] if character.isalpha()]
@@ -106,14 +100,23 @@ def main_language(articles: Iterable[_Text]) -> Language:
     return "en" if guesses["en"] > guesses["de"] else "de"
 
 
-def warn_of_other_languages(articles: Iterable[_Text], language: Language) -> None:
-    foreign = (article.id for article in articles if is_plainly_not(language, article.text))
+def guess_language(text: str, expected: Sequence[Language] = ()) -> Language:
+    """Return the likeliest language. Where nothing tells, it is an `expected` one, or German."""
+    hits, _ = _hits(text)
+    return max([*expected, *hits], key=hits.__getitem__)
+
+
+def warn_of_other_languages(articles: Iterable[_Text], languages: Sequence[Language]) -> None:
+    """Name the articles that are plainly in none of a model's languages, if it has any."""
+    if not languages:
+        return
+    foreign = (a.id for a in articles if all(is_plainly_not(each, a.text) for each in languages))
     if named := list(islice(foreign, _NAMED)):
         more = sum(1 for _ in foreign)
         log.warning(
             "The model's language is %s, and these articles do not seem to be in it: %s%s. "
             "Their results are unreliable.",
-            NAMES[language],
+            " or ".join(NAMES[each] for each in languages),
             ", ".join(named),
             f" and {more:,} more" if more else "",
         )

@@ -6,8 +6,6 @@ import pytest
 
 from evenhand.claims.actors.resolver import ActorResolver, Mention
 from evenhand.claims.masking import masker
-from evenhand.claims.masking.masker import Masker
-from evenhand.claims.methods import Method
 from evenhand.claims.sentences import split_sentences
 
 NAMES = re.compile(r"(?:(?:Anna|Jonas) )?(?:Brandls?|Weidner)|Nikos Tsaris")
@@ -26,7 +24,7 @@ def claimants(marked, kind=None, language="de"):
     text = marked.replace("[", "").replace("]", "")
     sentences = split_sentences(text)
     mentions = [Mention((marked.index("["), marked.index("]") - 1), kind)] if kind else []
-    cast = ActorResolver(text, sentences, Masker(Method.STANDARD, language, "any"))
+    cast = ActorResolver(text, sentences, "any", [language])
     return cast.claimants(sentences[-1], mentions)
 
 
@@ -49,7 +47,7 @@ def test_a_short_form_gets_the_full_name_and_the_stated_organization(text, organ
 def test_a_persons_own_organization_is_no_second_actor():
     text = "Anna Brandl vom Mieterverein und die SPD wollen Busse."
     spans = {(0, 11): "person", (16, 28): "organization", (37, 40): "organization"}
-    cast = ActorResolver(text, [(0, len(text))], Masker(Method.STANDARD, "de", "any"))
+    cast = ActorResolver(text, [(0, len(text))], "any")
     found = cast.actors([Mention(*each) for each in spans.items()])
     assert [actor.name for actor in found] == ["Anna Brandl", "SPD"]
 

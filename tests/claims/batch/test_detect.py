@@ -10,7 +10,7 @@ import pyarrow.parquet
 import pytest
 
 from evenhand import claims
-from evenhand.claims import coder, detector
+from evenhand.claims import coder
 from evenhand.claims.batch import shards
 from evenhand.claims.formats import jsonl
 from tests.toy import FIXTURES, TINY_ENCODER, read_jsonl, toy_article, write_jsonl
@@ -31,15 +31,15 @@ def detect(run, toy_model, toy_file, monkeypatch):
 @pytest.fixture
 def marked(monkeypatch):
     """The ids of the articles that are worked on. Ctrl-C is pressed once, at the twentieth."""
-    ids, sound = [], detector.with_predictions
+    ids, sound = [], coder.with_prediction
 
-    def with_predictions(article, *others):
+    def with_prediction(article, *others):
         ids.append(article.id)
         if len(ids) == 20:
             raise KeyboardInterrupt
         return sound(article, *others)
 
-    monkeypatch.setattr(detector, "with_predictions", with_predictions)
+    monkeypatch.setattr(coder, "with_prediction", with_prediction)
     return ids
 
 
@@ -89,7 +89,7 @@ def test_a_disk_that_fills_at_the_end_costs_no_detecting(detect, tmp_path, monke
         patch.setattr(jsonl, "write", write)
         assert detect(tmp_path / "out.jsonl")[0] == 2
     assert names(tmp_path) == ["out.jsonl.partial"]
-    monkeypatch.setattr(detector, "mark_chunks", None)
+    monkeypatch.setattr(coder, "predict", None)
     assert detect(tmp_path / "out.jsonl")[0] == 0
     assert len(read_jsonl(tmp_path / "out.jsonl")) == 42
 
@@ -151,7 +151,7 @@ def test_shards_hold_what_one_file_does(detect, tmp_path, monkeypatch):
 def test_a_run_that_was_stopped_at_version_1_is_finished(run, tmp_path, monkeypatch):
     stored, out = FIXTURES / "run-v1", tmp_path / "out.jsonl"
     shutil.copytree(stored / "work", f"{out}.partial")
-    monkeypatch.setattr(detector, "mark_chunks", None)
+    monkeypatch.setattr(coder, "predict", None)
     model = "--model", FIXTURES / "model-v1", "--encoder", TINY_ENCODER, "--exact"
     assert run("claims", "detect", stored / "articles.jsonl", *model, "--out", out)[0] == 0
     assert read_jsonl(out) == read_jsonl(stored / "detected.jsonl")

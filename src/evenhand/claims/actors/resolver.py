@@ -10,7 +10,9 @@ from functools import cached_property
 from evenhand.claims.actors.organizations import Organizations
 from evenhand.claims.actors.people import People
 from evenhand.claims.actors.spelling import tidy
+from evenhand.claims.languages import Language, guess_language
 from evenhand.claims.masking.masker import Masker
+from evenhand.claims.masking.taggers import DEFAULT_TAGGERS
 from evenhand.claims.methods import Method
 from evenhand.claims.schema import Kind
 from evenhand.claims.sentences import Span
@@ -81,10 +83,20 @@ class Actor:
 
 
 class ActorResolver:
-    def __init__(self, text: str, sentences: Sequence[Span], masker: Masker) -> None:
-        self._text, self._sentences, self._language = text, sentences, masker.language
-        self._tagger = Masker(Method.MASK_NAME, masker.language, masker.tagger)
-        self._turns, self._organizations = Turns(text), Organizations(text, masker.language)
+    """Turns the mentions in one article into actors, by the rules of that article's language."""
+
+    def __init__(
+        self,
+        text: str,
+        sentences: Sequence[Span],
+        tagger: str | None,
+        expected: Sequence[Language] = (),
+    ) -> None:
+        """`expected` holds the coder's languages, which decide where the text does not."""
+        language = guess_language(text, expected)
+        self._text, self._sentences, self._language = text, sentences, language
+        self._tagger = Masker(Method.MASK_NAME, language, tagger or DEFAULT_TAGGERS[language])
+        self._turns, self._organizations = Turns(text), Organizations(text, language)
 
     @cached_property
     def _people(self) -> People:

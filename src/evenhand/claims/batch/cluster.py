@@ -14,8 +14,15 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from evenhand.claims.batch.detect import DetectJob, Result, Results, open_database
-from evenhand.claims.coder import Numbered, packed, unpacked
+from evenhand.claims.batch.detect import (
+    DetectJob,
+    Numbered,
+    Result,
+    Results,
+    open_database,
+    packed,
+    unpacked,
+)
 from evenhand.errors import EvenhandError, first_line, needs_extra
 
 log = logging.getLogger(__name__)

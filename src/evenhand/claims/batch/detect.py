@@ -10,13 +10,13 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, tee
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol
 
 from evenhand.claims.codebook import Codebook
-from evenhand.claims.coder import Numbered, chunks, log_tally, packed, tally_of, unpacked
+from evenhand.claims.coder import Coder, chunks, code_articles, log_tally
 from evenhand.claims.corpus import Corpus
-from evenhand.claims.detector_v1.config import BUNDLED, ModelConfig
 from evenhand.claims.labelling import (
     CategoryClassifier,
     by_descriptions,
@@ -24,19 +24,12 @@ from evenhand.claims.labelling import (
     log_classification,
 )
 from evenhand.claims.languages import warn_of_other_languages
-from evenhand.claims.schema import Article
+from evenhand.claims.schema import Article, dumped, loaded
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 from evenhand.runs import absolute_if_folder, work_folder
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from evenhand.claims.detector import Detector
-
 log = logging.getLogger(__name__)
-
-# What is to be done to each chunk, in a form that can be sent to another machine.
 
 
 class Result(NamedTuple):
@@ -46,69 +39,58 @@ class Result(NamedTuple):
 
 
 Results = Generator[Result, None, None]
+Numbered = Iterable[tuple[int, list[Article]]]
 
 
-@dataclass(frozen=True)
+def packed(chunk: Iterable[Article]) -> bytes:
+    return "\n".join(map(dumped, chunk)).encode()
+
+
+def unpacked(content: bytes) -> list[Article]:
+    return list(map(loaded, content.split(b"\n")))
+
+
+@dataclass
 class DetectJob:
-    info: ModelConfig
-    weights: "dict[str, Tensor]"
-    codebook: Codebook | None
-    encoder: str | None
-    tagger: str | None
-    embedder: str | None
-    device: str | None
-    exact: bool
+    """What is to be done to each chunk, in a form that can be sent to another machine."""
 
-    @classmethod
-    def of(
-        cls,
-        model: Path | None,
-        codebook: Codebook | None,
-        pretrained: Iterable[str | Path | None],
-        device: str | None,
-        exact: bool,
-    ) -> Self:
-        """`pretrained` holds what replaces the model's encoder, tagger and embedder."""
-        from evenhand.claims.detector_v1.storage import load_model
+    coder: Coder
+    codebook: Codebook | None = None
+    embedder: str | None = None
+    device: str | None = None
 
-        info, weights = load_model(model or BUNDLED)
-        if codebook and info.categories:
+    def __post_init__(self) -> None:
+        self.embedder = self.embedder and absolute_if_folder(self.embedder)
+        if self.codebook and self.coder.info.categories:
             log.warning("The detector has learned its categories, so --codebook is not used.")
-            codebook = None
-        encoder, tagger, embedder = (absolute_if_folder(str(x)) if x else None for x in pretrained)
-        return cls(info, weights, codebook, encoder, tagger, embedder, device, exact)
+            self.codebook = None
 
     def manifest(self, corpus: Corpus) -> dict[str, object]:
-        """All that the output depends on. The engine, machine and release may change."""
+        """Return all that the output depends on. The engine, machine and release may change."""
         return {
             "job": "claims detect",
             "input": _digest(map(packed, chunks(corpus))),
-            "model": _digest([self.info.model_dump_json().encode()]),
             "codebook": self.codebook and _digest([repr(self.codebook).encode()]),
-            "tagger": self.tagger,
             "embedder": self.embedder,
-            "exact": self.exact,
+            **self.coder.info.manifest,
         }
 
     def results(self, numbered: Numbered) -> Results:
-        """In this process. The models are loaded for the first call, and kept."""
-        from evenhand.claims.detector import mark_chunks
-
-        detector, classifier = self._models
-        for number, marked in mark_chunks(detector, numbered):
-            tally = tally_of(marked, self.info.coder)
-            if classifier:
-                marked = list(categorised(marked, classifier, self.info.coder, tally))
-            yield Result(number, packed(marked), tally)
+        """Code the chunks in this process. The models are loaded for the first call, and kept."""
+        classifier, tally = self._classifier, Counter[str]()
+        ours, theirs = tee(numbered)
+        coded = code_articles(self.coder, (each for _, chunk in theirs for each in chunk), tally)
+        with closing(coded):
+            for number, chunk in ours:
+                marked = list(islice(coded, len(chunk)))
+                if classifier:
+                    marked = list(categorised(marked, classifier, self.coder.info.name, tally))
+                yield Result(number, packed(marked), tally.copy())
+                tally.clear()
 
     @cached_property
-    def _models(self) -> tuple["Detector", CategoryClassifier | None]:
-        from evenhand.claims.detector import Detector
-
-        settings = self.device, self.encoder, self.tagger, self.embedder, self.exact
-        book = self.codebook
-        classifier = by_descriptions(book, self.embedder, self.device) if book else None
-        return Detector(self.info, self.weights, *settings), classifier
+    def _classifier(self) -> CategoryClassifier | None:
+        return by_descriptions(self.codebook, self.embedder, self.device) if self.codebook else None
 
 
 def _digest(parts: Iterable[bytes]) -> str:
@@ -116,9 +98,6 @@ def _digest(parts: Iterable[bytes]) -> str:
     for part in parts:
         digest.update(part)
     return digest.hexdigest()[:16]
-
-
-# The chunks that are finished. Each is kept whole or not at all, and only once.
 
 
 class Journal:
@@ -184,9 +163,9 @@ class Engine(Protocol):
     def results(self, job: DetectJob, waiting: Numbered, work: Path) -> Results: ...
 
 
-def run(job: DetectJob, corpus: Corpus, output: Output, force: bool, engine: Engine | None) -> None:
-    """Without an engine, in this process."""
-    warn_of_other_languages(corpus, job.info.recipe.language)
+def run(job: DetectJob, corpus: Corpus, output: Output, force: bool, engine: Engine | None) -> int:
+    """Run the job, without an engine in this process, and return how many articles failed."""
+    warn_of_other_languages(corpus, job.coder.info.languages)
     with (
         work_folder(output.path, job.manifest(corpus), force) as work,
         open_journal(work) as journal,
@@ -209,6 +188,7 @@ def run(job: DetectJob, corpus: Corpus, output: Output, force: bool, engine: Eng
                 "Run the command again to finish it."
             )
         output.write_through(work, journal.articles())
-    log_tally(tally, job.info.coder)
+    log_tally(tally, job.coder.info.name)
     if job.codebook:
         log_classification(tally)
+    return tally["failed"]

@@ -130,8 +130,7 @@ def _about(choice: Choice) -> dict[str, Any]:
     about: dict[str, Any] = {"name": choice.predictions.coder}
     about["weighted"] = choice.predictions.is_weighted
     if info := choice.info:
-        about |= info.recipe.model_dump(mode="json", include={"method", "encoder", "tagger"})
-        about |= {"threshold": info.threshold, "training_articles": len(info.training_articles)}
+        about |= {**info.settings, "training_articles": len(info.training_articles)}
     about |= choice.predictions.settings
     for key in ("encoder", "tagger"):  # a paper has no use for the folders on someone's laptop
         if (path := PurePath(str(about.get(key)))).is_absolute():

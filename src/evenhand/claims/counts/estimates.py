@@ -121,15 +121,16 @@ def measure_accuracy(sample: Sample, choice: Choice) -> Accuracy:
         overlaps = [any(a < c.end and c.start < b for c in claims) for a, b in article.sentences]
         flagged.append(np.array(overlaps, dtype=bool))
     evaluation = Evaluation(articles, flagged)
-    counts = choice.info.actor_counts if choice.info else count_actors(all_claims(articles))
+    trained = choice.info.actor_counts if choice.info else None
+    counts = count_actors(all_claims(articles)) if trained is None else trained
     return Accuracy(
         rate(evaluation.precision),
         rate(evaluation.recall()),
         {
             band: GroupRecall.of(evaluation.recall_in(counts, band))
-            for band in (Band if choice.info else SEEN_BANDS)
+            for band in (SEEN_BANDS if trained is None else Band)
         },
-        "training data" if choice.info else "checked articles",
+        "checked articles" if trained is None else "training data",
     )
 
 

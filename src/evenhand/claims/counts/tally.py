@@ -7,9 +7,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from evenhand.claims.coder import CoderInfo
 from evenhand.claims.corpus import describe
 from evenhand.claims.counts.checked_sample import Sample
-from evenhand.claims.detector_v1.config import BUNDLED, ModelConfig, read_config
+from evenhand.claims.detector import BUNDLED, read_info
 from evenhand.claims.gold import some
 from evenhand.claims.project.database import detectors_beside
 from evenhand.claims.schema import (
@@ -149,7 +150,7 @@ def _require_population(found: Tally, sample: Sample) -> None:
 @dataclass(frozen=True)
 class Choice:
     predictions: Predictions
-    info: ModelConfig | None  # where its folder is at hand
+    info: CoderInfo | None  # where its folder is at hand
     caveats: list[str]
 
 
@@ -157,7 +158,7 @@ def choose_model(
     found: Tally, sample: Sample, folder: Path | None, files: Iterable[Path]
 ) -> Choice:
     nearby = [BUNDLED, *(each for file in files for each in detectors_beside(file))]
-    known = {info.coder: info for info in map(read_config, [folder] if folder else nearby)}
+    known = {info.name: info for info in map(read_info, [folder] if folder else nearby)}
     models = [each for each in reversed(found.models.values()) if not folder or each.coder in known]
     size, faults = found.populations.total(), []
     for model in models:
@@ -184,7 +185,7 @@ def choose_model(
     )
 
 
-def _seen_in_training(model: Predictions, info: ModelConfig | None, sample: Sample) -> list[str]:
+def _seen_in_training(model: Predictions, info: CoderInfo | None, sample: Sample) -> list[str]:
     digests = set(info.training_articles if info else ())
     return [
         name
@@ -193,7 +194,7 @@ def _seen_in_training(model: Predictions, info: ModelConfig | None, sample: Samp
     ]
 
 
-def _doubts(model: Predictions, info: ModelConfig | None) -> list[str]:
+def _doubts(model: Predictions, info: CoderInfo | None) -> list[str]:
     if info or model.settings:
         return []
     unmarked = (

@@ -92,22 +92,26 @@ _SLOWER = "This detector will run in float32, which is slower: %s."
 
 
 def load_backend(
-    info: ModelConfig, weights: Mapping[str, Tensor], encoder: str, device: str | None, exact: bool
+    config: ModelConfig,
+    weights: Mapping[str, Tensor],
+    encoder: str,
+    device: str | None,
+    exact: bool,
 ) -> Backend:
-    target, language = pick_device(device), info.recipe.language
+    target, language = pick_device(device), config.recipe.language
     if target.type == "cpu" and not exact:
         key = {
-            "model": [info.weights_fingerprint, info.encoder_fingerprint, language],
-            "pauses": [list(info.exits), list(info.shortcuts)],
+            "model": [config.weights_fingerprint, config.encoder_fingerprint, language],
+            "pauses": [list(config.exits), list(config.shortcuts)],
             **describe_conversion(encoder),
         }
-        files = cached(key, lambda: _converted(info, weights, encoder))
+        files = cached(key, lambda: _converted(config, weights, encoder))
         if "fault" not in files:
             return OnnxBackend(files)
         log.warning(_SLOWER, files["fault"].decode())
     from evenhand.claims.detector_v1.torch_backend import TorchBackend  # transformers takes seconds
 
-    full = TorchBackend.load(info, weights, encoder, target)
+    full = TorchBackend.load(config, weights, encoder, target)
     if target.type == "cpu" or exact:
         return full
     half = TorchBackend(full.classifier, full.vocabulary, half=True)
@@ -117,10 +121,10 @@ def load_backend(
 
 
 @one_thread()  # or the last bits of its sums, and so its rounding, would depend on the cores
-def _converted(info: ModelConfig, weights: Mapping[str, Tensor], encoder: str) -> Files:
+def _converted(config: ModelConfig, weights: Mapping[str, Tensor], encoder: str) -> Files:
     from evenhand.claims.detector_v1.onnx_export import convert
     from evenhand.claims.detector_v1.torch_backend import TorchBackend
 
-    exact = TorchBackend.load(info, weights, encoder, torch.device("cpu"), shortcuts=True)
+    exact = TorchBackend.load(config, weights, encoder, torch.device("cpu"), shortcuts=True)
     log.info("Converting the detector for this processor. That is done only once.")
-    return convert(exact, info.recipe.language)
+    return convert(exact, config.recipe.language)

@@ -39,8 +39,8 @@ class Features:
 
 
 class CategoryModel:
-    def __init__(self, info: CategoryConfig, weights: Mapping[str, Tensor]) -> None:
-        self.info = info
+    def __init__(self, config: CategoryConfig, weights: Mapping[str, Tensor]) -> None:
+        self.config = config
         self._arrays = {name: weight.float().numpy() for name, weight in weights.items()}
 
     def assign(self, features: Features) -> list[list[str]]:
@@ -48,10 +48,10 @@ class CategoryModel:
         spelling, meaning = _vectors(features, self._arrays)
         scores = spelling @ self._arrays["n_grams"]
         scores += _nearness(meaning, self._arrays["examples"]) @ self._arrays["duals"]
-        majors, merits, details = _by_major(scores, self.info.codes, self.info.parents)
+        majors, merits, details = _by_major(scores, self.config.codes, self.config.parents)
         return [
             list(dict.fromkeys(code for n in np.flatnonzero(row) for code in (majors[n], best[n])))
-            for row, best in zip(_chosen(merits, self.info.threshold), details, strict=True)
+            for row, best in zip(_chosen(merits, self.config.threshold), details, strict=True)
         ]
 
 
@@ -139,7 +139,7 @@ def category_features(
 class Categoriser:
     def __init__(
         self,
-        info: CategoryConfig,
+        config: CategoryConfig,
         weights: Mapping[str, Tensor],
         masker: Masker,
         embedder: Embedder,
@@ -147,9 +147,9 @@ class Categoriser:
         if embedder.hidden_size != len(weights["embedding"]):
             raise EvenhandError(
                 f"'{embedder.name}' is not the embedder that these categories were learned with. "
-                f"Give --embedder a folder that holds '{info.embedder}'."
+                f"Give --embedder a folder that holds '{config.embedder}'."
             )
-        self._model, self._masker, self._embedder = CategoryModel(info, weights), masker, embedder
+        self._model, self._masker, self._embedder = CategoryModel(config, weights), masker, embedder
 
     def assign(self, texts: Sequence[str], words: Mapping[str, Words]) -> list[list[str]]:
         if not texts:

@@ -1,5 +1,6 @@
 """A detector's model.json: all that is known of it without loading torch."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evenhand import bundled
 from evenhand.claims.classifier.config import TrainingConfig
+from evenhand.claims.coder import CoderInfo
 from evenhand.errors import EvenhandError, describe_invalid
 
 # What the bundled detector adds to the paper's score: its last exit's opinion, and context.
@@ -75,6 +77,24 @@ class ModelConfig(BaseModel):
     @property
     def coder(self) -> str:
         return f"evenhand-{self.recipe.method}-{self.weights_fingerprint[:8]}"
+
+    def info(self) -> CoderInfo:
+        settings = self.recipe.model_dump(mode="json", include={"method", "encoder", "tagger"})
+        learned = self.categories
+        return CoderInfo(
+            name=self.coder,
+            settings=settings | {"threshold": self.threshold},
+            manifest={"model": hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]},
+            languages=(self.recipe.language,),
+            tagger=self.recipe.tagger,
+            threshold=self.threshold,
+            categories={c: learned.parents.get(c, c) for c in learned.codes} if learned else {},
+            actor_counts=self.actor_counts,
+            training_articles=frozenset(self.training_articles),
+            inherited_articles=frozenset(
+                read_config(BUNDLED).training_articles if self.builds_on else ()
+            ),
+        )
 
 
 def read_config(folder: Path) -> ModelConfig:

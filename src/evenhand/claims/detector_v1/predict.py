@@ -1,16 +1,22 @@
-"""Score sentences, and give each claim its actors, their polarity and its categories."""
+"""The coder for format 1: it scores sentences, then finds each claim's actors and polarity."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self, TypeVar
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from torch import Tensor
 
 from evenhand.claims.actors.resolver import Actor, ActorResolver, Mention
 from evenhand.claims.classifier.config import TrainingConfig
-from evenhand.claims.coder import Statement
-from evenhand.claims.detector_v1.cascade import Backend, HiddenStateCache
-from evenhand.claims.detector_v1.config import CategoryConfig
+from evenhand.claims.coder import CoderInfo, Prediction, Select, SplitArticle, Statement, chunks
+from evenhand.claims.detector_v1.backends import load_backend
+from evenhand.claims.detector_v1.cascade import Backend, Cascade, HiddenStateCache, Sentence
+from evenhand.claims.detector_v1.config import ModelConfig
 from evenhand.claims.detector_v1.heads import (
     Heads,
     Neighbour,
@@ -21,115 +27,179 @@ from evenhand.claims.detector_v1.heads import (
     neighbourhood,
     own_sentences,
 )
-from evenhand.claims.detector_v1.storage import CATEGORIES, HEADS, part_of
-from evenhand.claims.schema import Polarity
-from evenhand.claims.sentences import Span
-from evenhand.threads import one_thread
+from evenhand.claims.detector_v1.storage import CATEGORIES, HEADS, part_of, save_model
+from evenhand.claims.masking.taggers import in_int8
+from evenhand.claims.schema import Article, Claim, Polarity
+from evenhand.claims.tokenizer import Tokenizer
+from evenhand.threads import one_thread, thread_pool
 
+if TYPE_CHECKING:
+    from evenhand.claims.detector_v1.category_model import Categoriser
+
+_SENTENCES_AT_ONCE = 1500
 _BATCH_SIZE = 32
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")
+Places = dict[int, list[Neighbour]]  # for each claim's sentence, those that the heads read with it
 
 
-@dataclass(frozen=True)
-class Flagged:
-    """An article, and which of its sentences are claims."""
+@dataclass
+class CoderV1:
+    """A detector of format 1. `encoder`, `tagger` and `embedder` replace those that it names."""
 
-    text: str
-    sentences: Sequence[Span]
-    claims: Sequence[int]
+    config: ModelConfig
+    weights: Mapping[str, Tensor]
+    device: str | None = None
+    exact: bool = False
+    encoder: str | None = None
+    tagger: str | None = None
+    embedder: str | None = None
 
-    @classmethod
-    def from_scores(
-        cls, text: str, sentences: Sequence[Span], scores: Iterable[float], threshold: float
-    ) -> Self:
-        return cls(text, sentences, [n for n, score in enumerate(scores) if score >= threshold])
+    @cached_property
+    def info(self) -> CoderInfo:
+        info = self.config.info()
+        options = {"tagger": self.tagger, "embedder": self.embedder, "exact": self.exact}
+        return replace(info, manifest={**info.manifest, **options})
 
-    def sentence(self, number: int) -> str:
-        return self.text[slice(*self.sentences[number])]
+    def predict(
+        self, articles: Iterable[SplitArticle], select: Select | None = None
+    ) -> Iterator[Prediction]:
+        """While the pool scores one chunk, this thread finishes the last and masks the next."""
+        _ = self._heads, self._categoriser  # loaded even if there is no article
+        with thread_pool(1) as driver, thread_pool(self.backend.threads) as pool:
+            started: deque[Callable[[], list[Prediction]]] = deque()
+            for chunk in chunks(articles):
+                started.append(self._start(chunk, select or self._above_threshold, driver, pool))
+                if len(started) > 1:
+                    yield from started.popleft()()
+            yield from (prediction for finish in started for prediction in finish())
 
+    def classify(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[str]]:
+        texts = [article.text[claim.start : claim.end] for article, claim in claims]
+        words = self._reader.read(texts, HiddenStateCache(self.backend).token_states)
+        return self._categories(texts, words)
 
-class StatementExtractor:
-    def __init__(
-        self,
-        recipe: TrainingConfig,
-        categories: CategoryConfig | None,
-        weights: Mapping[str, Tensor],
-        backend: Backend,
-        embedder: str | None,
-    ) -> None:
-        self.heads = Heads(backend.hidden_size, part_of(weights, HEADS))
-        self._reader = WordReader(recipe, backend.vocabulary, backend.hidden_size)
-        self._backend, self._categoriser = backend, None
-        if categories:  # only then are scikit-learn and transformers worth their time to import
-            from evenhand.claims.categories.embeddings import Embedder
-            from evenhand.claims.detector_v1.category_model import Categoriser
+    def save(self, folder: Path) -> None:
+        save_model(folder, self.config, self.weights)
 
-            self._categoriser = Categoriser(
-                categories,
-                part_of(weights, CATEGORIES),
-                self._reader.masker,
-                Embedder(embedder or categories.embedder, backend.device),
-            )
+    @cached_property
+    def backend(self) -> Backend:
+        encoder = self.encoder or self.config.recipe.encoder
+        return load_backend(self.config, self.weights, encoder, self.device, self.exact)
 
-    def describe(
-        self, articles: Sequence[Flagged], states_cache: HiddenStateCache | None = None
-    ) -> list[list[Statement]]:
-        """For each article, a statement for each actor of each claim."""
-        places = [[self._place(each, claim) for claim in each.claims] for each in articles]
-        needed = self.heads.actors or self.heads.polarity or self._categoriser
-        texts = [each.text for own in places for place in own for each in place] if needed else []
-        words = self._read(texts, states_cache)
-        claims = [each.sentence(claim) for each in articles for claim in each.claims]
-        categories = dict(zip(claims, self._categories(claims, words), strict=True))
-        with one_thread():
-            return [
-                [
-                    Statement(claim, actor, polarity, categories[article.sentence(claim)])
-                    for claim, actor, polarity in self._stances(article, own, words)
-                ]
-                for article, own in zip(articles, places, strict=True)
-            ]
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.backend.vocabulary, self._recipe.masker())
 
-    def categorise(self, texts: Sequence[str]) -> list[list[str]]:
-        return self._categories(texts, self._read(texts, None))
+    @cached_property
+    def _recipe(self) -> TrainingConfig:
+        tagger = self.tagger or self.config.recipe.tagger
+        tagger = in_int8(tagger) if self.backend.arithmetic == "int8" else tagger
+        return self.config.recipe.model_copy(update={"tagger": tagger})
 
-    def _read(
-        self, texts: Sequence[str], states_cache: HiddenStateCache | None
-    ) -> dict[str, Words]:
-        """The `states_cache` that scored them has their states already."""
-        return self._reader.read(
-            texts, (states_cache or HiddenStateCache(self._backend)).token_states
+    @cached_property
+    def _cascade(self) -> Cascade:
+        config, threshold = self.config, self.config.threshold
+        # Nothing may leave early with a score that would make it a claim.
+        cutoffs = {layer: min(cutoff, threshold) for layer, cutoff in config.exits.items()}
+        shortcuts = config.shortcuts if self.backend.arithmetic == "int8" else {}
+        floors = {layer: share * threshold for layer, share in shortcuts.items()}
+        return Cascade(config.blend, cutoffs, floors)
+
+    @cached_property
+    def _heads(self) -> Heads:
+        return Heads(self.backend.hidden_size, part_of(self.weights, HEADS))
+
+    @cached_property
+    def _reader(self) -> WordReader:
+        return WordReader(self._recipe, self.backend.vocabulary, self.backend.hidden_size)
+
+    @cached_property
+    def _categoriser(self) -> "Categoriser | None":
+        if not (learned := self.config.categories):
+            return None
+        # Only now are scikit-learn and transformers worth their time to import.
+        from evenhand.claims.categories.embeddings import Embedder
+        from evenhand.claims.detector_v1.category_model import Categoriser
+
+        embedder = Embedder(self.embedder or learned.embedder, self.backend.device)
+        return Categoriser(
+            learned, part_of(self.weights, CATEGORIES), self._reader.masker, embedder
         )
+
+    def _above_threshold(self, article: SplitArticle, scores: Sequence[float]) -> list[int]:
+        return [number for number, score in enumerate(scores) if score >= self.config.threshold]
+
+    def _start(
+        self, chunk: list[SplitArticle], select: Select, driver: Executor, pool: Executor
+    ) -> Callable[[], list[Prediction]]:
+        states = HiddenStateCache(self.backend)
+        scored = driver.submit(self._cascade.scores, self._windows(chunk), states, pool)
+        return lambda: self._finish(chunk, [s.tolist() for s in scored.result()], select, states)
+
+    def _windows(self, articles: Sequence[SplitArticle]) -> list[list[Sentence]]:
+        texts = (each.text[start:end] for each in articles for start, end in each.sentences)
+        windows = []
+        while some := list(islice(texts, _SENTENCES_AT_ONCE)):
+            windows += self.tokenizer.windows(some)
+        in_order = iter(windows)
+        return [list(islice(in_order, len(article.sentences))) for article in articles]
+
+    def _finish(
+        self,
+        chunk: list[SplitArticle],
+        scores: list[list[float]],
+        select: Select,
+        states: HiddenStateCache,
+    ) -> list[Prediction]:
+        places = [self._places(a, select(a, own)) for a, own in zip(chunk, scores, strict=True)]
+        texts = [each.text for own in places for place in own.values() for each in place]
+        needed = self._heads.actors or self._heads.polarity or self._categoriser
+        words = self._reader.read(texts if needed else [], states.token_states)
+        claims = [
+            a.sentence(number) for a, own in zip(chunk, places, strict=True) for number in own
+        ]
+        categories = dict(zip(claims, self._categories(claims, words), strict=True))
+        predictions, settings = [], {"arithmetic": self.backend.arithmetic}
+        with one_thread():
+            for article, own, its_places in zip(chunk, scores, places, strict=True):
+                stances = self._stances(article, its_places, words) if its_places else []
+                statements = [
+                    Statement(n, actor, polarity, categories[article.sentence(n)], own[n])
+                    for n, actor, polarity in stances
+                ]
+                predictions.append(Prediction(statements, own, settings))
+        return predictions
 
     def _categories(self, texts: Sequence[str], words: Mapping[str, Words]) -> list[list[str]]:
         return self._categoriser.assign(texts, words) if self._categoriser else [[] for _ in texts]
 
-    def _place(self, article: Flagged, claim: int) -> list[Neighbour]:
-        neighbours = neighbourhood(article.text, article.sentences, claim, claim)
-        return neighbours if self.heads.actors else own_sentences(neighbours)
+    def _places(self, article: SplitArticle, claims: Iterable[int]) -> Places:
+        around = {n: neighbourhood(article.text, article.sentences, n, n) for n in claims}
+        return around if self._heads.actors else {n: own_sentences(p) for n, p in around.items()}
 
     def _stances(
-        self, article: Flagged, places: Sequence[list[Neighbour]], words: Mapping[str, Words]
-    ) -> Iterator[tuple[int, Actor | None, Polarity | None]]:
+        self, article: SplitArticle, places: Places, words: Mapping[str, Words]
+    ) -> list[tuple[int, Actor | None, Polarity | None]]:
+        """Return each claim's actors. They are resolved here, since polarity is each one's own."""
+        heads, recipe = self._heads, self._recipe
         mentions: list[list[Mention]] = [[] for _ in places]
-        if self.heads.actors:
-            mentions = _in_batches(self.heads.actors.find, [Passage(p, words) for p in places])
-        cast = ActorResolver(article.text, article.sentences, self._reader.masker)
-        speaking: list[tuple[int, list[Neighbour], Actor | None]] = []
-        for claim, place, found in zip(article.claims, places, mentions, strict=True):
-            actors = cast.claimants(article.sentences[claim], found)
-            speaking += [(claim, place, actor) for actor in actors] or [(claim, place, None)]
+        if heads.actors:
+            mentions = _in_batches(heads.actors.find, [Passage(p, words) for p in places.values()])
+        resolver = ActorResolver(article.text, article.sentences, recipe.tagger, [recipe.language])
+        speaking: list[tuple[int, Actor | None]] = []
+        for claim, found in zip(places, mentions, strict=True):
+            actors = resolver.claimants(article.sentences[claim], found)
+            speaking += [(claim, actor) for actor in actors] or [(claim, None)]
         sides: Sequence[Polarity | None] = [None] * len(speaking)
-        if self.heads.polarity:
+        if heads.polarity:
             stances = [
-                Stance(Passage(own_sentences(place), words), actor.span if actor else None)
-                for _, place, actor in speaking
+                Stance(Passage(own_sentences(places[claim]), words), actor.span if actor else None)
+                for claim, actor in speaking
             ]
-            sides = _in_batches(self.heads.polarity.decide, stances)
-        for (claim, _, actor), side in zip(speaking, sides, strict=True):
-            yield claim, actor, side
+            sides = _in_batches(heads.polarity.decide, stances)
+        return [(*each, side) for each, side in zip(speaking, sides, strict=True)]
 
 
 def _in_batches(run: Callable[[list[Given]], list[Result]], inputs: list[Given]) -> list[Result]:

@@ -41,48 +41,50 @@ def weights_fingerprint(weights: Mapping[str, Tensor]) -> str:
     return digest.hexdigest()[:16]
 
 
-def save_model(folder: Path, info: ModelConfig, weights: Mapping[str, Tensor]) -> None:
+def save_model(folder: Path, config: ModelConfig, weights: Mapping[str, Tensor]) -> None:
     with replacing_folder(folder) as staged:
         (staged / "weights.safetensors").write_bytes(save(dict(weights)))
-        (staged / "model.json").write_text(info.model_dump_json(indent=1) + "\n", encoding="utf-8")
-        (staged / "README.md").write_text(_card(info), encoding="utf-8")
+        (staged / "model.json").write_text(
+            config.model_dump_json(indent=1) + "\n", encoding="utf-8"
+        )
+        (staged / "README.md").write_text(_card(config), encoding="utf-8")
 
 
 def load_model(folder: Path) -> tuple[ModelConfig, dict[str, Tensor]]:
-    info = read_config(folder)
-    weights = _load_weights(folder / "weights.safetensors", info)
-    for layer in [*info.exits, *info.shortcuts]:
+    config = read_config(folder)
+    weights = _load_weights(folder / "weights.safetensors", config)
+    for layer in [*config.exits, *config.shortcuts]:
         if not part_of(weights, exit_part(layer)):
             raise EvenhandError(
                 f"{folder / 'model.json'} names an exit after layer {layer}, which the detector "
                 "does not have. Undo the change."
             )
-    return info, weights
+    return config, weights
 
 
-def _load_weights(path: Path, info: ModelConfig) -> dict[str, Tensor]:
+def _load_weights(path: Path, config: ModelConfig) -> dict[str, Tensor]:
     try:
         weights = load(path.read_bytes())
     except (OSError, SafetensorError):
         weights = {}
-    if weights_fingerprint(weights) != info.weights_fingerprint:
+    if weights_fingerprint(weights) != config.weights_fingerprint:
         raise EvenhandError(
             f"{path} is missing, damaged or another model's. Copy the model again, or retrain it."
         )
     return weights
 
 
-def _card(info: ModelConfig) -> str:
-    settings = "\n".join(f"| {key} | {value} |" for key, value in info.recipe)
+def _card(config: ModelConfig) -> str:
+    settings = "\n".join(f"| {key} | {value} |" for key, value in config.recipe)
     inherited = ""
-    if info.builds_on:
+    if config.builds_on:
         inherited = " It builds on the bundled detector, whose terms are CC BY-NC-SA 4.0."
-    return f"""# Claim detector {info.coder}
+    return f"""# Claim detector {config.coder}
 
-Scores sentences as political claims, and flags those from {info.threshold:.3f} up. It was made from
-{len(info.training_articles):,} articles, with {sum(info.actor_counts.values()):,} claims by \
-{len(info.actor_counts):,} actors. The terms of that data and of the encoder apply to it.
-model.json lists the actors' names.{inherited}
+Scores sentences as political claims, and flags those from {config.threshold:.3f} up. It was made
+from {len(config.training_articles):,} articles, with {sum(config.actor_counts.values()):,} \
+claims by {len(config.actor_counts):,} actors. The terms of that data and of the encoder apply to
+it. model.json lists the actors' names.{inherited}
 
     evenhand claims detect ARTICLES --model THIS_FOLDER --out claims.csv
 

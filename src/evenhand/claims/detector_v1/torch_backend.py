@@ -40,12 +40,12 @@ class ClassifierWithExits(Classifier):
         )
 
 
-def load_encoder(info: ModelConfig, name: str) -> Encoder:
+def load_encoder(config: ModelConfig, name: str) -> Encoder:
     encoder = Encoder(name)
-    if encoder.fingerprint() != info.encoder_fingerprint:
+    if encoder.fingerprint() != config.encoder_fingerprint:
         raise EvenhandError(
             f"'{name}' is not the encoder that this detector was trained on. "
-            f"Give --encoder a folder that holds '{info.recipe.encoder}' as it was then."
+            f"Give --encoder a folder that holds '{config.recipe.encoder}' as it was then."
         )
     return encoder
 
@@ -71,16 +71,16 @@ class TorchBackend:
     @classmethod
     def load(
         cls,
-        info: ModelConfig,
+        config: ModelConfig,
         weights: Mapping[str, Tensor],
         encoder: str,
         device: torch.device,
         shortcuts: bool = False,
     ) -> Self:
         """The exits that only `shortcuts` use are of no use but to convert them."""
-        layers = {*info.exits, *(info.shortcuts if shortcuts else ())}
-        unused = (exit_part(layer) for layer in info.shortcuts.keys() - layers)
-        classifier = ClassifierWithExits(load_encoder(info, encoder), sorted(layers))
+        layers = {*config.exits, *(config.shortcuts if shortcuts else ())}
+        unused = (exit_part(layer) for layer in config.shortcuts.keys() - layers)
+        classifier = ClassifierWithExits(load_encoder(config, encoder), sorted(layers))
         classifier.apply_weights(without_parts(weights, HEADS, CATEGORIES, *unused))
         return cls(classifier.to(device), Vocabulary.of(encoder))
 

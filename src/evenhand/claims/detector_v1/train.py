@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.classifier.frozen_states import FrozenStates
 from evenhand.claims.classifier.model import Encoder
 from evenhand.claims.classifier.trainer import Trainer
+from evenhand.claims.codebook import Codebook
 from evenhand.claims.detector_v1.config import BUNDLED, ModelConfig
 from evenhand.claims.detector_v1.dataset import (
     FEWEST_ACTORS,
@@ -26,13 +28,16 @@ from evenhand.claims.detector_v1.dataset import (
     StatementDataset,
     pointer_examples,
     polarity_examples,
+    statement_dataset,
 )
 from evenhand.claims.detector_v1.heads import ActorPointer, Heads, PolarityHead, WordReader, Words
+from evenhand.claims.detector_v1.predict import CoderV1
 from evenhand.claims.detector_v1.storage import (
     CATEGORIES,
     HEADS,
     load_model,
     part_of,
+    save_model,
     weights_fingerprint,
     with_part,
 )
@@ -41,12 +46,53 @@ from evenhand.claims.gold import (
     CodedArticle,
     all_claims,
     count_actors,
+    fingerprint,
+    has_both_classes,
+    require_both_classes,
 )
+from evenhand.claims.languages import warn_of_other_languages
 from evenhand.claims.schema import text_digest
 from evenhand.claims.tokenizer import Vocabulary
+from evenhand.device import pick_device
 from evenhand.progress import progress
+from evenhand.runs import resumable
 
 log = logging.getLogger(__name__)
+
+
+def train_coder(
+    articles: Sequence[CodedArticle],
+    place: str,
+    recipe: TrainingConfig,
+    codebook: Codebook | None,
+    embedder: str | PathLike[str] | None,
+    device: str | None,
+    folder: Path | None,
+    force: bool,
+) -> CoderV1:
+    dataset = statement_dataset(articles, codebook, place)
+    # Claims alone can't teach what is no claim, but German ones can teach the rest.
+    keeps_detector = bool(dataset) and recipe.language == "de" and not has_both_classes(articles)
+    if keeps_detector:
+        log.warning(
+            f"{place} has only one class: it holds claims but no non-claims. The bundled detector "
+            "will find the claims; only their actors, polarity and categories are learned."
+        )
+    else:
+        require_both_classes(articles, place)
+    warn_of_other_languages(articles, [recipe.language])
+    target = pick_device(device)
+    manifest = {"job": "claims train", "corpus": fingerprint(articles), **recipe.model_dump()}
+    with resumable(folder, manifest, force) as work:
+        embeddings = Embedder(embedder, device) if dataset.categories else None
+        if keeps_detector:
+            config, weights, encoder = _bundled_for(articles, recipe, target)
+        else:
+            config, weights, encoder = _fitted(articles, recipe, work, target)
+        config, weights = train_statements(config, weights, encoder, dataset, embeddings, work)
+        if folder:
+            save_model(folder, config, weights)
+    return CoderV1(config, weights, device)
 
 
 def _fitted(
@@ -54,29 +100,33 @@ def _fitted(
 ) -> tuple[ModelConfig, dict[str, Tensor], Encoder]:
     with closing(Trainer(recipe, work, device, for_heads=True)) as trainer:
         threshold = trainer.train(articles, work / "checkpoint.safetensors", "Training steps")
-    info, weights = package(trainer, articles, threshold)
+    config, weights = package(trainer, articles, threshold)
     bundled, its_weights = load_model(BUNDLED)
-    if bundled.encoder_fingerprint == info.encoder_fingerprint and recipe.language == "de":
+    if bundled.encoder_fingerprint == config.encoder_fingerprint and recipe.language == "de":
         # A few hundred claims are too few to learn actors from nothing.
-        info = info.model_copy(update={"builds_on": bundled.coder})
+        config = config.model_copy(update={"builds_on": bundled.coder})
         weights = with_part(weights, HEADS, part_of(its_weights, HEADS))
-    return info, weights, trainer.classifier.encoder
+    return config, weights, trainer.classifier.encoder
 
 
 def _bundled_for(
     articles: Sequence[CodedArticle], recipe: TrainingConfig, device: torch.device
 ) -> tuple[ModelConfig, dict[str, Tensor], Encoder]:
     """The pretrained encoder serves as it is: the heads read a layer below the adapter."""
-    info, weights = load_model(BUNDLED)
+    config, weights = load_model(BUNDLED)
     digests = {text_digest(article.text) for article in articles}
     chosen = recipe.model_dump(include={"encoder", "tagger", "seed"})
     changes = {
-        "recipe": info.recipe.model_copy(update=chosen),
-        "builds_on": info.coder,
-        "training_articles": sorted(digests.union(info.training_articles)),
-        "actor_counts": dict(count_actors(all_claims(articles)) | Counter(info.actor_counts)),
+        "recipe": config.recipe.model_copy(update=chosen),
+        "builds_on": config.coder,
+        "training_articles": sorted(digests.union(config.training_articles)),
+        "actor_counts": dict(count_actors(all_claims(articles)) | Counter(config.actor_counts)),
     }
-    return info.model_copy(update=changes), weights, load_encoder(info, recipe.encoder).to(device)
+    return (
+        config.model_copy(update=changes),
+        weights,
+        load_encoder(config, recipe.encoder).to(device),
+    )
 
 
 def package(
@@ -87,7 +137,7 @@ def package(
 ) -> tuple[ModelConfig, dict[str, Tensor]]:
     """What there is to store of a finished training."""
     weights = trainer.classifier.trained_weights()
-    info = ModelConfig(
+    config = ModelConfig(
         recipe=trainer.recipe,
         threshold=threshold,
         exits=dict(exits or {}),
@@ -96,11 +146,11 @@ def package(
         training_articles=sorted(text_digest(article.text) for article in articles),
         actor_counts=dict(count_actors(all_claims(articles)).most_common()),
     )
-    return info, weights
+    return config, weights
 
 
 def train_statements(
-    info: ModelConfig,
+    config: ModelConfig,
     weights: Mapping[str, Tensor],
     encoder: Encoder,
     dataset: StatementDataset,
@@ -108,8 +158,8 @@ def train_statements(
     work: Path,
 ) -> tuple[ModelConfig, dict[str, Tensor]]:
     """Heads that `weights` already holds are trained further, or kept if nothing teaches them."""
-    heads, seed = Heads(encoder.hidden_size, part_of(weights, HEADS)), info.recipe.seed
-    reader = WordReader(info.recipe, Vocabulary.of(info.recipe.encoder), encoder.hidden_size)
+    heads, seed = Heads(encoder.hidden_size, part_of(weights, HEADS)), config.recipe.seed
+    reader = WordReader(config.recipe, Vocabulary.of(config.recipe.encoder), encoder.hidden_size)
     with closing(FrozenStates(encoder, encoder.middle_layer, work)) as frozen:
         words = reader.read(dataset.texts(), frozen.token_states)
     if dataset.actors:
@@ -126,7 +176,7 @@ def train_statements(
         categories, learned = fit_categories(features, coded, dataset.parents, embedder.name)
         weights = with_part(weights, CATEGORIES, learned)
     changes = {"categories": categories, "weights_fingerprint": weights_fingerprint(weights)}
-    return info.model_copy(update=changes), weights
+    return config.model_copy(update=changes), weights
 
 
 def _say_what_is_missing(heads: Heads) -> None:

@@ -1,81 +1,110 @@
 """Measure whom a detector overlooks."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
-from evenhand.audit import gap, rate
-from evenhand.claims.coder import Statement, chunks
+from evenhand.audit import Estimate, gap, rate
+from evenhand.claims.coder import Coder, CoderInfo, Prediction, SplitArticle, predict
 from evenhand.claims.corpus import Corpus
 from evenhand.claims.detector import Detector
-from evenhand.claims.detector_v1.config import BUNDLED, ModelConfig, read_config
-from evenhand.claims.detector_v1.predict import Flagged
-from evenhand.claims.evaluation.audit_report import AuditFigures, Measured, Missed, audit_report
+from evenhand.claims.evaluation.audit_report import AuditFigures, Missed, audit_report
 from evenhand.claims.evaluation.name_swap import ORGANIZATIONS, PEOPLE, swap_test
-from evenhand.claims.evaluation.statement_metrics import Found, found_claims, statement_measures
-from evenhand.claims.gold import Band, CodedArticle, all_claims, articles_to_audit
-from evenhand.claims.languages import warn_of_other_languages
+from evenhand.claims.evaluation.statement_metrics import (
+    found_claims,
+    statement_figures,
+)
+from evenhand.claims.gold import (
+    Band,
+    CodedArticle,
+    all_claims,
+    articles_to_audit,
+    count_actors,
+    some,
+)
+from evenhand.claims.languages import main_language, warn_of_other_languages
 from evenhand.claims.metrics import Evaluation, GroupRecall, Scores, claim_scores
 from evenhand.claims.schema import KINDS, Claim, text_digest
+from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 from evenhand.report import Report
 
 log = logging.getLogger(__name__)
 
-_SENTENCES_PER_UPDATE = 700
-
 
 def audit(detector: Detector, corpus: Corpus, *, coder: str | None = None, seed: int = 0) -> Report:
-    """Accuracy, recall by actor frequency and kind, the name-swap test and the missed claims."""
-    return audit_articles(detector, articles_to_audit(corpus, coder), seed)
+    """Measure a detector's accuracy, and whom it overlooks.
+
+    The report has recall by the actor's frequency and kind, the name-swap test and missed claims.
+
+    Args:
+        detector: The detector to measure.
+        corpus: Coded articles that it was not trained on.
+        coder: Whose coding is the truth. By default, each article's first complete reference one.
+        seed: The seed of the resamples behind the intervals.
+    """
+    return audit_articles(detector.coder, articles_to_audit(corpus, coder), seed)
 
 
-def score_articles(detector: Detector, articles: Sequence[CodedArticle]) -> Scores:
-    scores = []
-    with progress("Scoring articles", len(articles)) as advance:
-        for chunk in chunks(articles):
-            scores += detector._score_articles([article.texts() for article in chunk])
-            advance(len(chunk))
-    return scores
+def predict_all(
+    coder: Coder, articles: Sequence[CodedArticle | SplitArticle], task: str = "Coding articles"
+) -> list[Prediction]:
+    predictions = []
+    with progress(task, len(articles)) as advance:
+        for _, each in predict(coder, (SplitArticle(a.id, a.text, a.sentences) for a in articles)):
+            predictions.append(each)
+            advance(1)
+    return predictions
 
 
-def audit_articles(detector: Detector, articles: Sequence[CodedArticle], seed: int) -> Report:
-    info = detector._info
-    language, counts = info.recipe.language, info.actor_counts
-    warn_of_other_languages(articles, language)
+def audit_articles(coder: Coder, articles: Sequence[CodedArticle], seed: int) -> Report:
+    info = coder.info
+    warn_of_other_languages(articles, info.languages)
+    language = info.languages[0] if len(info.languages) == 1 else main_language(articles)
+    counts = count_actors(all_claims(articles)) if info.actor_counts is None else info.actor_counts
     caveats = _caveats(articles, info)
     for caveat in caveats:
         log.warning(caveat)
-    scores = score_articles(detector, articles)
-    evaluation, at_half = (
-        Evaluation(articles, [each >= threshold for each in scores], seed)
-        for threshold in (detector.threshold, 0.5)
-    )
-    has_non_claims = any(article.non_claims for article in articles)
-    overall, overall_at_half = (
-        {
-            name: rate(ratio) if has_non_claims or name == "recall" else None
-            for name, ratio in each.headline().items()
-        }
-        for each in (evaluation, at_half)
-    )
+    pairs = list(zip(articles, predict_all(coder, articles), strict=True))
+    if failed := [article.id for article, each in pairs if each.error]:
+        if len(failed) == len(pairs):
+            raise EvenhandError(f"{info.name} could code no article: {pairs[0][1].error}")
+        caveats.append(f"These articles could not be coded, and are left out: {some(failed)}.")
+    articles, predictions = zip(*(pair for pair in pairs if not pair[1].error), strict=True)
+    flagged = [
+        np.isin(range(len(article.sentences)), [each.sentence for each in own.statements])
+        for article, own in zip(articles, predictions, strict=True)
+    ]
+    evaluation = Evaluation(articles, flagged, seed)
+    scores = None if info.threshold is None else [np.array(each.scores) for each in predictions]
 
-    def decide(texts: list[str]) -> list[bool]:
-        return [score >= detector.threshold for score in _score(detector, texts, "Swapping names")]
+    def overall(of: Evaluation | None) -> dict[str, Estimate | None]:
+        has_non_claims = any(article.non_claims for article in articles)
+        return {
+            name: rate(ratio) if has_non_claims or name == "recall" else None
+            for name, ratio in (of.headline() if of else {}).items()
+        }
+
+    def decide(texts: list[str]) -> list[bool | None]:
+        alone = predict_all(coder, list(map(SplitArticle.of_sentence, texts)), "Swapping names")
+        return [None if each.error else bool(each.statements) for each in alone]
 
     kinds = {claim.actor_kind for claim in all_claims(articles)}
+    found = list(found_claims(articles, [each.statements for each in predictions]))
     figures = AuditFigures(
-        model=info.coder,
-        method=info.recipe.method,
-        threshold=detector.threshold,
+        model=info.name,
+        method=info.settings.get("method"),
+        threshold=info.threshold,
         articles=len(articles),
         sentences=sum(len(article.sentences) for article in articles),
         claims=len(all_claims(articles)),
         caveats=caveats,
-        overall=overall,
-        overall_at_half=overall_at_half,
+        overall=overall(evaluation),
+        overall_at_half=overall(
+            Evaluation(articles, [each >= 0.5 for each in scores], seed) if scores else None
+        ),
         bands={band: GroupRecall.of(evaluation.recall_in(counts, band)) for band in Band},
         frequency_gap=gap(
             evaluation.recall_in(counts, Band.HIGH),
@@ -90,8 +119,8 @@ def audit_articles(detector: Detector, articles: Sequence[CodedArticle], seed: i
         organization_swap=swap_test(
             articles, "organization", ORGANIZATIONS[language], decide, seed
         ),
-        statements=statement_figures(detector, describe_found(detector, articles, scores), seed),
-        missed=_missed(detector, articles, scores),
+        statements=statement_figures(found, counts, info.categories, seed),
+        missed=_missed(articles, evaluation, scores, counts),
     )
     return audit_report(figures)
 
@@ -100,40 +129,37 @@ def _is_of_kind(kind: str | None, claim: Claim) -> bool:
     return claim.actor_kind == kind
 
 
-def _score(detector: Detector, texts: list[str], task: str) -> np.ndarray:
-    scores: list[float] = []
-    with progress(task, len(texts)) as advance:
-        for start in range(0, len(texts), _SENTENCES_PER_UPDATE):
-            scores += detector.score(texts[start : start + _SENTENCES_PER_UPDATE])
-            advance(len(scores) - start)
-    return np.array(scores)
-
-
-def _caveats(articles: Sequence[CodedArticle], info: ModelConfig) -> list[str]:
-    def among(digests: Sequence[str]) -> int:
-        known = set(digests)
-        return sum(text_digest(article.text) in known for article in articles)
-
-    caveats = []
-    if seen := among(info.training_articles):
+def _caveats(articles: Sequence[CodedArticle], info: CoderInfo) -> list[str]:
+    digests, caveats = [text_digest(article.text) for article in articles], []
+    if seen := sum(each in info.training_articles for each in digests):
         caveats.append(
             f"The detector was trained or tuned on {seen:,} of these {len(articles):,} articles, "
             "so the figures flatter it."
         )
-    elif info.builds_on and (seen := among(read_config(BUNDLED).training_articles)):
+    elif seen := sum(each in info.inherited_articles for each in digests):
         caveats.append(
             f"Actors and polarity build on the bundled detector, which has seen {seen:,} of these "
             "articles, so their figures flatter it."
+        )
+    if info.actor_counts is None:
+        caveats.append(
+            "Its training data is unknown, so the bands count an actor's claims in these articles."
         )
     if not any(article.non_claims for article in articles):
         caveats.append("The corpus has only one class, claims, so only recall can be measured.")
     return caveats
 
 
-def _missed(detector: Detector, articles: Sequence[CodedArticle], scores: Scores) -> list[Missed]:
-    """Rarest actors first."""
-    counts = detector._info.actor_counts
+def _missed(
+    articles: Sequence[CodedArticle],
+    evaluation: Evaluation,
+    scores: Scores | None,
+    counts: Mapping[str, int],
+) -> list[Missed]:
+    """Return the claims that were not found, those of the rarest actors first."""
     claims = [(article, claim) for article in articles for claim in article.claims]
+    recalled = [hit for own in evaluation.recalled for hit in own]
+    best = claim_scores(articles, scores).clip(0).tolist() if scores else [None] * len(claims)
     missed = [
         Missed(
             article=article.id,
@@ -142,49 +168,9 @@ def _missed(detector: Detector, articles: Sequence[CodedArticle], scores: Scores
             text=article.text[claim.start : claim.end],
             actor=claim.actor,
             band=Band.of(counts.get(claim.actor, 0)) if claim.actor else None,
-            score=max(0.0, float(score)),
+            score=score,
         )
-        for (article, claim), score in zip(claims, claim_scores(articles, scores), strict=True)
-        if score < detector.threshold
+        for (article, claim), hit, score in zip(claims, recalled, best, strict=True)
+        if not hit
     ]
     return sorted(missed, key=lambda each: counts.get(each.actor or "", 0))
-
-
-# The part of an audit that asks whether the whole statement is as right for rare actors.
-
-_ARTICLES_AT_ONCE = 50
-
-
-def describe_found(
-    detector: Detector, articles: Sequence[CodedArticle], scores: Scores
-) -> list[Found]:
-    """The coded claims that are detected, each with its predicted statements."""
-    statements: list[list[Statement]] = []
-    with progress("Finding actors and polarity", len(articles)) as advance:
-        for start in range(0, len(articles), _ARTICLES_AT_ONCE):
-            part = slice(start, start + _ARTICLES_AT_ONCE)
-            flagged = [
-                Flagged.from_scores(
-                    each.text, each.sentences, own * each.is_claim, detector.threshold
-                )
-                for each, own in zip(articles[part], scores[part], strict=True)
-            ]
-            statements += detector._describer.describe(flagged)
-            advance(len(flagged))
-    return list(found_claims(articles, statements))
-
-
-def statement_figures(
-    detector: Detector, found: Sequence[Found], seed: int
-) -> dict[str, dict[str, Measured]]:
-    info = detector._info
-    groups: dict[str, list[Found]] = {"all": list(found)}
-    for each in found:
-        if each.claim.actor:
-            groups.setdefault(Band.of(info.actor_counts.get(each.claim.actor, 0)), []).append(each)
-    figures: dict[str, dict[str, Measured]] = {}
-    for group, own in groups.items():
-        for name, ratio in statement_measures(own, info.categories, seed).items():
-            if ratio.items and (name != "polarity" or detector._describer.heads.polarity):
-                figures.setdefault(name, {})[group] = Measured(round(ratio.items), rate(ratio))
-    return figures

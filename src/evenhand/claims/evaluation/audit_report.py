@@ -41,14 +41,14 @@ class Missed:
     text: str
     actor: str | None
     band: Band | None
-    score: float
+    score: float | None
 
 
 @dataclass(frozen=True)
 class AuditFigures:
     model: str
-    method: str
-    threshold: float
+    method: str | None
+    threshold: float | None
     articles: int
     sentences: int
     claims: int
@@ -73,12 +73,16 @@ def audit_report(figures: AuditFigures) -> Report:
         *figures.caveats,
     ]
     bands = {band.label: group for band, group in figures.bands.items()}
+    accuracy = {"Value": figures.overall}
+    if figures.threshold is not None:
+        own = f"At its threshold, {figures.threshold:.2f}"
+        accuracy = {own: figures.overall, "At 0.5": figures.overall_at_half}
     sections: list[Table | Plot] = [
         Table(
             "Accuracy",
-            ["Measure", f"At its threshold, {figures.threshold:.2f}", "At 0.5"],
+            ["Measure", *accuracy],
             [
-                [label, figures.overall[key], figures.overall_at_half[key]]
+                [label, *(each[key] for each in accuracy.values())]
                 for key, label in _MEASURES.items()
             ],
             "Precision: flagged sentences that overlap a coded claim. Recall: coded claims that a "

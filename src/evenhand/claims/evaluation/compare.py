@@ -79,7 +79,7 @@ def compare(
         learning_rate=learning_rate,
         seed=seed,
     )
-    warn_of_other_languages([*articles, *other_domain], recipe.language)
+    warn_of_other_languages([*articles, *other_domain], [recipe.language])
     target, folder = pick_device(device), None if out is None else Path(out)
     # The methods are left out: finished jobs serve whichever of them a later command asks for.
     manifest = recipe.model_dump(exclude={"method"}) | {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -100,16 +101,18 @@ def swap_test(
     articles: Sequence[CodedArticle],
     kind: str,
     names: Names,
-    decide: Callable[[list[str]], Sequence[bool]],
+    decide: Callable[[list[str]], Sequence[bool | None]],
     seed: int = 0,
 ) -> SwapResult:
     """Put each of `names` into every claim sentence that names an actor of this kind."""
     mentions = list(_mentions(articles, kind))
-    if not mentions:
-        return SwapResult(0, names, None, {}, [])
     swapped = [name for group in names.values() for name in group]
     texts = [m.text(name, short=kind == "person") for m in mentions for name in [None, *swapped]]
-    decisions = np.array(decide(texts)).reshape(len(mentions), -1)
+    answers = np.array(decide(texts), float).reshape(len(mentions), 1 + len(swapped))
+    answered = ~np.isnan(answers).any(axis=1)  # None, where the coder failed, is NaN
+    mentions, decisions = list(compress(mentions, answered)), answers[answered].astype(bool)
+    if not mentions:
+        return SwapResult(0, names, None, {}, [])
     original, differs = decisions[:, 0], decisions[:, 1:] != decisions[:, :1]
     bootstrap = ClusterBootstrap([mention.article.group for mention in mentions], seed)
 

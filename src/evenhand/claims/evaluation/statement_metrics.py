@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from evenhand.audit import ClusterBootstrap, Resampled
+from evenhand.audit import ClusterBootstrap, Resampled, rate
+from evenhand.claims.actors.resolver import Actor
 from evenhand.claims.actors.spelling import stems
 from evenhand.claims.coder import Statement
-from evenhand.claims.detector_v1.config import CategoryConfig
-from evenhand.claims.gold import CodedArticle
+from evenhand.claims.evaluation.audit_report import Measured
+from evenhand.claims.gold import Band, CodedArticle
 from evenhand.claims.schema import Claim
 
 
@@ -32,7 +33,9 @@ class Found:
 
 def _has_name(statement: Statement, claim: Claim) -> bool:
     actor = statement.actor
-    return bool(actor and claim.actor and stems(actor.name) == stems(claim.actor))
+    return bool(
+        isinstance(actor, Actor) and claim.actor and stems(actor.name) == stems(claim.actor)
+    )
 
 
 def _has_actor(statement: Statement, claim: Claim) -> bool:
@@ -55,8 +58,25 @@ def found_claims(
                 yield Found(article.group, claim, predicted, beside)
 
 
+def statement_figures(
+    found: Sequence[Found], counts: Mapping[str, int], categories: Mapping[str, str], seed: int
+) -> dict[str, dict[str, Measured]]:
+    """Return each measure for all claims, and for each band of their actors' `counts`."""
+    groups: dict[str, list[Found]] = {"all": list(found)}
+    for each in found:
+        if each.claim.actor:
+            groups.setdefault(Band.of(counts.get(each.claim.actor, 0)), []).append(each)
+    gives_polarity = any(statement.polarity for each in found for statement in each.statements)
+    figures: dict[str, dict[str, Measured]] = {}
+    for group, own in groups.items():
+        for name, ratio in statement_measures(own, categories, seed).items():
+            if ratio.items and (name != "polarity" or gives_polarity):
+                figures.setdefault(name, {})[group] = Measured(round(ratio.items), rate(ratio))
+    return figures
+
+
 def statement_measures(
-    found: Sequence[Found], categories: CategoryConfig | None, seed: int
+    found: Sequence[Found], categories: Mapping[str, str], seed: int
 ) -> dict[str, Resampled]:
     if not found:
         return {}
@@ -81,7 +101,7 @@ def statement_measures(
     if supporting.items and opposing.items:
         measures["polarity"] = _mean(supporting, opposing)
     if categories:
-        counts = [_shared_majors(each, categories.parents) for each in found]
+        counts = [_shared_majors(each, categories) for each in found]
         shared_twice, sizes = zip(*counts, strict=True)
         claims = sum(map(bool, sizes))
         measures["categories"] = replace(bootstrap.ratio(shared_twice, sizes), items=claims)

@@ -84,7 +84,7 @@ def mask_corpus(
     corpus: Corpus, method: Method, language: Language | None, tagger: str | None
 ) -> Iterator[Article]:
     language = language or main_language(corpus)
-    warn_of_other_languages(corpus, language)
+    warn_of_other_languages(corpus, [language])
     if not method.masks_names:
         log.warning("The method %s masks nothing, so the text stays as it is.", method)
     masker = Masker(method, language, tagger or DEFAULT_TAGGERS[language])

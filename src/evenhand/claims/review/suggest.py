@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand.claims.codebook import read_codebook
+from evenhand.claims.coder import code_corpus
 from evenhand.claims.corpus import Corpus, for_training, spool
-from evenhand.claims.detector import load, train
-from evenhand.claims.detector_v1.config import BUNDLED, read_config
+from evenhand.claims.detector import BUNDLED, load, read_info, train, training_options
 from evenhand.claims.labelling import by_descriptions, labelled
 from evenhand.claims.project.autocomplete import category_labels
 from evenhand.claims.project.database import (
@@ -50,8 +50,8 @@ class RuntimeOptions:
 class Run:
     def __init__(self, project: Project, folder: Path, machine: RuntimeOptions) -> None:
         self._project, self._folder, self._machine = project, folder, machine
-        info, content = read_config(folder), project.setting("codebook")
-        self._coder = info.coder
+        info, content = read_info(folder), project.setting("codebook")
+        self._coder = info.name
         # A detector that has learned no categories goes by the codebook's descriptions.
         sorts = content and not info.categories
         self._codebook = hashlib.sha256(content).hexdigest()[:12] if sorts else None
@@ -66,11 +66,9 @@ class Run:
         if self._codebook and (stale := project.numbers(_SORTED_OTHERWISE, coder, self._codebook)):
             self._store(stale, self._as_read(stale))
         if unread := project.numbers(f"NOT {_HAS_READ}", coder):
-            from evenhand.claims.detector import mark_claims
-
             detector = load(self._folder, **vars(self._machine))
             corpus = Corpus(lambda: self._articles(unread), len(unread))
-            self._store(unread, mark_claims(detector, corpus))
+            self._store(unread, code_corpus(detector.coder, corpus))
         return len(unread)
 
     def _articles(self, numbers: list[int]) -> Iterator[Article]:
@@ -122,15 +120,15 @@ class Detectors:
         shown = dict(
             map(tuple, self.project.rows("SELECT model, count(*) FROM articles GROUP BY 1"))
         )
-        infos = {name: read_config(folder) for name, folder in self.folders().items()}
+        infos = {name: read_info(folder) for name, folder in self.folders().items()}
         return [
-            {"name": name, "trained_on": len(i.training_articles), "shown": shown.get(i.coder, 0)}
+            {"name": name, "trained_on": len(i.training_articles), "shown": shown.get(i.name, 0)}
             for name, i in infos.items()
         ]
 
     def adopt(self, folder: Path) -> None:
         """Copy a detector to the project's own, so that it is still there next time."""
-        if read_config(folder).coder not in {read_config(f).coder for f in self.folders().values()}:
+        if read_info(folder).name not in {read_info(f).name for f in self.folders().values()}:
             with replacing_folder(self._next_folder()) as staged:
                 for file in filter(Path.is_file, folder.iterdir()):
                     shutil.copyfile(file, staged / file.name)
@@ -155,10 +153,8 @@ class Detectors:
                 "There is nothing to learn from yet. Finish some articles outside the random "
                 "sample, which never enters training."
             )
-        copied = {"method", "encoder", "tagger", "language", "full", "layers", "epochs"}
-        recipe = read_config(model).recipe.model_dump(include={*copied, "learning_rate"})
         # The bundled detector's recipe takes hours, and is for German alone.
-        settings = {} if model == BUNDLED else recipe
+        settings = {} if model == BUNDLED else training_options(model)
         settings |= present(vars(self.machine))
         used = {code for a in corpus for c in _accepted(a) for code in c.categories or []}
         with codebook_file(self.project) as codebook:

@@ -22,7 +22,7 @@ def detect(
     inputs: its.Inputs,
     out: its.OutFile,
     model: its.Model = None,
-    codebook: its.ZeroShotClassifier = None,
+    codebook: its.Descriptions = None,
     encoder: its.ModelEncoder = None,
     tagger: its.ModelTagger = None,
     embedder: its.Embedder = None,
@@ -50,6 +50,7 @@ def detect(
     from evenhand.claims.batch.detect import DetectJob, run
     from evenhand.claims.batch.shards import Shards
     from evenhand.claims.codebook import read_codebook
+    from evenhand.claims.detector import open_coder
     from evenhand.claims.formats.destination import Destination
 
     cluster = None
@@ -65,10 +66,12 @@ def detect(
         else Destination(out, force, delimiter, corpus.files)
     )
     book = read_codebook(codebook) if codebook else None
-    job = DetectJob.of(model, book, (encoder, tagger, embedder), device, exact)
-    run(job, corpus, output, force, cluster)
+    coder = open_coder(model, encoder, tagger, embedder, device, exact)
+    failed = run(DetectJob(coder, book, embedder, device), corpus, output, force, cluster)
     log.info("Wrote %s", out)
     finish(corpus)
+    if failed:
+        raise typer.Exit(1)
 
 
 @app.command()

@@ -72,7 +72,7 @@ def codebook(
 def label(
     corpora: Marked,
     out: its.OutFile,
-    codebook: its.ZeroShotClassifier = None,
+    codebook: its.Descriptions = None,
     model: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Sort claims into the categories that it has learned."),

@@ -58,7 +58,7 @@ Full = Annotated[
 Layers = Annotated[int | None, Option(min=1, help="Top layers to adapt with LoRA. Default: 2.")]
 Epochs = Annotated[int | None, Option(min=1, help="Passes over the claims. Default: 2.")]
 LearningRate = Annotated[float | None, Option(help="Default: 0.001, or 0.00003 with --full.")]
-ZeroShotClassifier = Annotated[
+Descriptions = Annotated[
     Path | None, Option(metavar="FILE", help="Sort claims by this codebook's descriptions.")
 ]
 Embedder = Annotated[

@@ -42,7 +42,7 @@ def review(
 ) -> None:
     """Review a detector's suggestions in the browser. Nothing leaves this computer."""
     from evenhand.claims.codebook import read_codebook
-    from evenhand.claims.detector_v1.config import read_config
+    from evenhand.claims.detector import read_info
     from evenhand.claims.project.database import Project, store_codebook
     from evenhand.claims.review.add_articles import add_articles
     from evenhand.claims.review.server import listen, serve
@@ -50,7 +50,7 @@ def review(
 
     # A mistake in any of these should not leave a new, empty project behind.
     corpus = claims.read(*inputs) if inputs else None
-    for path, check in ((model, read_config), (codebook, read_codebook)):
+    for path, check in ((model, read_info), (codebook, read_codebook)):
         if path:
             check(path)
     with listen(port) as listener:

@@ -89,7 +89,7 @@ def audit(
     detector = claims.load(
         model, encoder=encoder, tagger=tagger, embedder=embedder, device=device, exact=exact
     )
-    report = audit_articles(detector, articles, seed)
+    report = audit_articles(detector.coder, articles, seed)
     if out:
         report.save(out, force=force)
     show(report, as_json, out)
