@@ -16,8 +16,9 @@ import numpy as np
 from evenhand import claims
 from evenhand.audit import ClusterBootstrap, Estimate, Resampled, gap, rate
 from evenhand.claims.coder import SplitArticle
-from evenhand.claims.evaluation.name_swap import ORGANIZATIONS, PEOPLE, swap_test
+from evenhand.claims.evaluation.name_swap import swap_test
 from evenhand.claims.gold import Band, CodedArticle, all_claims, coded_articles, count_actors
+from evenhand.claims.languages import RULES
 from evenhand.claims.metrics import Evaluation, Scores
 from evenhand.claims.sentences import split_sentences
 from evenhand.report import Report, Table
@@ -77,8 +78,9 @@ def fairness(
     def decide(texts: list[str]) -> list[bool]:
         return [score >= detector.threshold for score in detector.score(texts)]
 
-    for kind, names in (("person", PEOPLE), ("organization", ORGANIZATIONS)):
-        swap = swap_test(news, kind, names["de"], decide)
+    rules = RULES["de"]
+    for kind, names in (("person", rules.swap_people), ("organization", rules.swap_organizations)):
+        swap = swap_test(news, kind, names, decide)
         rows.append(
             (f"Decision changes under any of six {kind} names", swap.sentences, swap.changed)
         )

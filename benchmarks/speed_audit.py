@@ -9,9 +9,10 @@ from benchmarks.detector import evaluate
 from evenhand import claims
 from evenhand.audit import Resampled, gap, paired_difference, rate
 from evenhand.claims.evaluation.audit import predict_all
-from evenhand.claims.evaluation.name_swap import PEOPLE, swap_test
+from evenhand.claims.evaluation.name_swap import swap_test
 from evenhand.claims.evaluation.statement_metrics import found_claims, statement_figures
 from evenhand.claims.gold import Band, CodedArticle, all_claims, coded_articles, count_actors
+from evenhand.claims.languages import RULES
 from evenhand.report import Table
 from training.detector_data import coded
 from training.splits import Split
@@ -40,7 +41,7 @@ class Audit:
         def decide(texts: list[str]) -> list[bool]:
             return [score >= detector.threshold for score in detector.score(texts)]
 
-        swap = swap_test(news, "person", PEOPLE["de"], decide)
+        swap = swap_test(news, "person", RULES["de"].swap_people, decide)
         self.others = {
             "Frequent minus rare": gap(self.rates[_FREQUENT], self.rates[_RARE]),
             f"Changed by a name, of {swap.sentences}": swap.changed,

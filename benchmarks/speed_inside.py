@@ -9,7 +9,6 @@ from pathlib import Path
 
 from evenhand import claims
 from evenhand.claims.batch.detect import DetectJob, Numbered, Result, Results, packed, run
-from evenhand.claims.classifier.config import DEFAULT_ENCODERS
 from evenhand.claims.detector import open_coder
 from evenhand.claims.detector_v1.config import BUNDLED, Blend
 from evenhand.claims.detector_v1.storage import (
@@ -19,6 +18,7 @@ from evenhand.claims.detector_v1.storage import (
     without_parts,
 )
 from evenhand.claims.formats.destination import Destination
+from evenhand.claims.languages import RULES
 
 
 def sentences_of(file: Path) -> list[str]:
@@ -37,7 +37,7 @@ def stock(file: Path, every: str) -> None:
 
     from evenhand.hub import load_pretrained
 
-    name = DEFAULT_ENCODERS["de"]
+    name = RULES["de"].encoder
     model = load_pretrained(AutoModelForSequenceClassification, name, dtype="float32")
     tokenizer = load_pretrained(AutoTokenizer, name)
     classify = pipeline("text-classification", model=model, tokenizer=tokenizer, device="cpu")

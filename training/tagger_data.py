@@ -5,7 +5,8 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from evenhand.claims.importing.read import read
-from evenhand.claims.languages import LEXICONS, words
+from evenhand.claims.languages import RULES
+from evenhand.claims.languages.rules import words
 from evenhand.claims.masking.bilstm_tagger import LABELS, WORD, BundledTagger
 from evenhand.claims.sentences import normalise
 from training.splits import split_of
@@ -43,7 +44,7 @@ def ordinary_words(sentences: list[Sentence]) -> list[str]:
         word.title()
         for word, count in counts.items()
         if count >= 5 and word.isalpha() and 3 < len(word) < 7
-        if not LEXICONS["de"].is_function_word(word.lower())
+        if not RULES["de"].is_function_word(word.lower())
     )
 
 

@@ -94,3 +94,9 @@ def test_agrees_with_the_boundaries_of_real_articles(real_data):
 )
 def test_text_that_is_plainly_not_german(text, foreign):
     assert is_plainly_not("de", text) == foreign
+
+
+@pytest.mark.parametrize("word", ["mind", "do", "art", "mill"])
+def test_an_english_word_is_not_taken_for_a_german_abbreviation(word):
+    first = f"That is what they call their {word}."
+    assert split_sentences(f"{first} Labour is against it.")[0] == (0, len(first))

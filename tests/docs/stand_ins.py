@@ -10,8 +10,8 @@ from pathlib import Path
 from diffusers import StableDiffusionPipeline
 
 from evenhand import claims, diffusion, tables
-from evenhand.claims.classifier.config import DEFAULT_ENCODERS
 from evenhand.claims.detector_v1.config import read_config
+from evenhand.claims.languages import RULES
 from evenhand.claims.review import server
 from evenhand.claims.review.random_sample import draw_sample
 from evenhand.diffusion.evaluation import likeness
@@ -40,7 +40,7 @@ class StandIns:
         monkeypatch.setattr(locating, "MINIATURE", self._model)
         monkeypatch.setattr(likeness, "DINOV2", self._model / "clip")
         monkeypatch.setattr(timing, "PATIENCE", 0)
-        monkeypatch.setitem(DEFAULT_ENCODERS, "de", str(TINY_ENCODER))
+        monkeypatch.setattr(RULES["de"], "encoder", str(TINY_ENCODER))
         monkeypatch.setattr(server, "serve", lambda shown, *_: code_a_sample(shown.project.path))
         self.names = {
             "claims": claims,

@@ -9,31 +9,16 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
-from evenhand.claims.languages import LEXICONS, Language, Lexicon, guess_language, words
+from evenhand.claims.languages import RULES, guess_language
+from evenhand.claims.languages.rules import LanguageRules
 
 Span = tuple[int, int]
 
 QUOTES = "\"„“”‟«»‚‘’'‹›"
 
-# These lead up to something, so they never end a sentence.
-_LEADING = words("""
-    abs abschn abt allg anm art aufl az bd betr bspw bzgl bzw ca dipl dr ehem einschl
-    entspr erw ev evang evtl exkl fr geb gegr gem gest ggf ggü hl hr hrn hrsg ing inkl insb insbes
-    kap kath lfd lit lt mag mind nat nr pkt prof rd rer resp sog st stellv stv tel ugs univ urspr
-    verh vgl vs ziff zit zzgl z.b d.h u.a v.a i.d.r z.t mr mrs ms messrs rt hon rev gen gov sen rep
-    col sgt capt e.g i.e cf approx""")
-# These may also be a sentence's last word.
-_TRAILING = words("""
-    usw etc usf mio mill mia mrd tsd std min sek max jh jhd chr co inc ltd corp jr jun sr str ff
-    med jur phil proz dt österr schweiz engl franz frz ital lat europ intern kg km no vol al dept
-    jan feb febr mrz apr jul aug sep sept okt oct nov dez dec mo di mi do sa""")
-_MONTHS = words("""
-    januar jänner februar feber märz april mai juni juli august september oktober november
-    dezember jahrhundert jahrhunderts""")
 
 _STOP = re.compile(rf"(?<![.!?…])([.!?…]++)((?:[{QUOTES})\]]|[ \u00a0\u202f][»›](?=\s))*+)")
 _NEXT_WORD = re.compile(rf"[\s{QUOTES}(\[–—•*-]{{0,200}}+(\w[\w\u0300-\u036f\u00ad]{{0,40}})?")
-_ORDINAL = re.compile(r"(\d{1,3}\.?[-–/])?\d{1,3}|\d\d?\.\d\d?|[IVX]{1,5}")
 _INITIALS = re.compile(r"([^\W\d]{1,2}\.)*[^\W\d]|([^\W\d]{1,4}\.)+[^\W\d]{1,2}")
 _LINE = re.compile(r"[^\n\r\u2028\u2029\f\v\x85]+")
 _CONTENT = re.compile(r"[^\s\u200b\ufeff](?:.*[^\s\u200b\ufeff])?", re.DOTALL)
@@ -42,8 +27,8 @@ _WRAP_WIDTHS = range(25, 135)
 
 def split_sentences(text: str) -> list[Span]:
     """Sentence spans, trimmed of white space. Nothing else is left out."""
-    language = guess_language(text)
-    cuts = {0, len(text), *_line_cuts(text, LEXICONS[language]), *_stop_cuts(text, language)}
+    rules = RULES[guess_language(text)]
+    cuts = {0, len(text), *_line_cuts(text, rules), *_stop_cuts(text, rules)}
     pieces = (_CONTENT.search(text, start, end) for start, end in pairwise(sorted(cuts)))
     return [piece.span() for piece in pieces if piece]
 
@@ -57,14 +42,14 @@ def _word_after(text: str, position: int) -> str:
     return _plain(match[1] or "") if match else ""
 
 
-def _opens_sentence(word: str, lexicon: Lexicon) -> bool:
-    return len(word) > 1 and word.istitle() and lexicon.is_function_word(word.lower())
+def _opens_sentence(word: str, rules: LanguageRules) -> bool:
+    return len(word) > 1 and word.istitle() and rules.is_function_word(word.lower())
 
 
-def _stop_cuts(text: str, language: Language) -> Iterator[int]:
+def _stop_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
     for stop in _STOP.finditer(text):
         following = _word_after(text, stop.end())
-        opens = _opens_sentence(following, LEXICONS[language])
+        opens = _opens_sentence(following, rules)
         spaced = text[stop.end() : stop.end() + 1].isspace()
         if following[:1].islower() or not (spaced or (opens and text[stop.end()].isalpha())):
             continue
@@ -72,44 +57,45 @@ def _stop_cuts(text: str, language: Language) -> Iterator[int]:
             ends = opens or stop[1] == "."  # else an omission, or an aside such as "(!)"
         elif stop[1] == "." and not stop[2]:
             before = _plain(text[max(0, stop.start() - 60) : stop.start()]).split()[-2:]
-            ends = _full_stop_ends(before, following, language)
+            ends = _full_stop_ends(before, following, rules)
         else:
             ends = True
         if ends:
             yield stop.end()
 
 
-def _full_stop_ends(before: list[str], following: str, language: Language) -> bool:
+def _full_stop_ends(before: list[str], following: str, rules: LanguageRules) -> bool:
     """Whether a full stop ends the sentence, rather than an abbreviation or an ordinal."""
-    lexicon = LEXICONS[language]
     earlier, word = (part.lstrip(QUOTES + "([") for part in ["", "", *before][-2:])
     last_part = re.split(r"[-/]", word)[-1]
     if word.isdigit() and len(word) < 3 and (not earlier or before[-1].startswith("(")):
         return False  # the number of a list item, or as in "(21. Bezirk)"
     if (
-        last_part.lower() in _LEADING
+        last_part.lower() in rules.leading_abbreviations
         and not last_part.isupper()
-        and last_part not in ("Art", "mag")
+        and last_part not in rules.not_abbreviations
     ):
         return False
-    if _opens_sentence(following, lexicon):
+    if _opens_sentence(following, rules):
         return True
-    if language == "de" and _ORDINAL.fullmatch(word):
-        counted = earlier.lower() in lexicon.linking or earlier.endswith((".", ",", ":"))
-        return not (counted or word.isalpha() or following.lower() in _MONTHS)
+    if rules.ordinal and rules.ordinal.fullmatch(word):
+        counted = earlier.lower() in rules.linking or earlier.endswith((".", ",", ":"))
+        return not (counted or word.isalpha() or following.lower() in rules.after_ordinals)
     if last_part == "Art":
         return not following[:1].isdigit()
     is_web_address = "." in word and word.islower() and len(word.split(".")[0]) > 2
-    return is_web_address or not (_INITIALS.fullmatch(last_part) or last_part.lower() in _TRAILING)
+    return is_web_address or not (
+        _INITIALS.fullmatch(last_part) or last_part.lower() in rules.trailing_abbreviations
+    )
 
 
-def _line_cuts(text: str, lexicon: Lexicon) -> Iterator[int]:
+def _line_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
     """Line ends that end a headline or a paragraph, as opposed to hard wraps."""
     for block in _blocks(text):
         lengths = sorted(len(line[0].rstrip()) for line in block)
         width = lengths[len(lengths) * 9 // 10]  # one overlong address mustn't set the width
         for line, next_line in pairwise(block):
-            if not _wraps(line[0].rstrip(), next_line[0].strip(), width, lexicon):
+            if not _wraps(line[0].rstrip(), next_line[0].strip(), width, rules):
                 yield line.end()
         yield block[-1].end()
 
@@ -128,16 +114,16 @@ def _blocks(text: str) -> Iterator[list[re.Match[str]]]:
         yield block
 
 
-def _wraps(line: str, next_line: str, width: int, lexicon: Lexicon) -> bool:
+def _wraps(line: str, next_line: str, width: int, rules: LanguageRules) -> bool:
     following = _word_after(next_line, 0)
     last_word = line.rsplit(maxsplit=1)[-1]
     if next_line.startswith(("- ", "* ", "• ")):
         return False
-    if line.endswith(("-", ",", "\u00ad")) or last_word in lexicon.linking:
+    if line.endswith(("-", ",", "\u00ad")) or last_word in rules.linking:
         return True
     if following[:1].islower():
         return True
-    if _opens_sentence(following, lexicon) and not line.endswith(":"):
+    if _opens_sentence(following, rules) and not line.endswith(":"):
         return False
     next_word_would_not_fit = len(line) + 1 + len(next_line.split(maxsplit=1)[0]) > 0.85 * width
     return width in _WRAP_WIDTHS and next_word_would_not_fit

@@ -44,6 +44,21 @@ def test_a_short_form_gets_the_full_name_and_the_stated_organization(text, organ
     assert (actor.name, actor.kind, actor.organization) == ("Anna Brandl", "person", organization)
 
 
+@pytest.mark.parametrize("models_language", ["de", "en"])
+@pytest.mark.parametrize(
+    ("text", "organization"),
+    [
+        ("Israel minister [Anna Brandl] wants the buses to be free.", None),
+        ("Japan Premier [Anna Brandl] wants the buses to be free.", None),
+        ("The buses should be free, said [Anna Brandl], leader of the Green Party.", "Green Party"),
+        ("Israels Ministerin [Anna Brandl] will, dass die Busse fahren.", "Regierung Israel"),
+    ],
+)
+def test_each_article_gets_the_rules_of_its_own_language(text, organization, models_language):
+    (actor,) = claimants(text, "person", models_language)
+    assert (actor.name, actor.organization) == ("Anna Brandl", organization)
+
+
 def test_a_persons_own_organization_is_no_second_actor():
     text = "Anna Brandl vom Mieterverein und die SPD wollen Busse."
     spans = {(0, 11): "person", (16, 28): "organization", (37, 40): "organization"}

@@ -3,8 +3,9 @@ import pytest
 
 from evenhand import EvenhandError
 from evenhand.audit import rate
-from evenhand.claims.evaluation.name_swap import PEOPLE, swap_test
+from evenhand.claims.evaluation.name_swap import swap_test
 from evenhand.claims.gold import Band, assign_folds, coded_articles
+from evenhand.claims.languages import RULES
 from evenhand.claims.metrics import Evaluation, best_threshold
 from evenhand.claims.schema import Article
 
@@ -101,7 +102,7 @@ def test_the_swap_test_catches_a_detector_that_likes_one_name():
         return ["Chidi" not in each for each in texts]
 
     articles = coded_articles([Article(id="a", text=text, claims=claims)])
-    result = swap_test(articles, "person", PEOPLE["de"], decide)
+    result = swap_test(articles, "person", RULES["de"].swap_people, decide)
     assert {"Merkels Plan gilt.", "Angela Merkel will das."} < set(asked)
     assert (result.sentences, result.changed.value) == (2, 0.5)
     assert (result.recall["frequent"].value, result.recall["non-German"].value) == (1, 0.75)

@@ -9,11 +9,8 @@ from functools import cache
 
 from evenhand.claims.actors.organizations import Organizations
 from evenhand.claims.actors.spelling import folded, tidy
-from evenhand.claims.actors.states import state_actor
-from evenhand.claims.languages import Language, words
+from evenhand.claims.languages.rules import LanguageRules, words
 from evenhand.claims.sentences import Span
-
-# Where an article names people, indexed so that a long one is searched as fast as a short one.
 
 Parts = tuple[str, ...]  # the words of a name, folded
 _FOLLOWING = 3  # characters by which the word after a name is looked up
@@ -81,108 +78,29 @@ def nearest(entries: Sequence[NameMention], span: Span) -> NameMention:
     return entries[max(0, count_up_to(entries, span[0]) - 1)]
 
 
-# The organisation that an article gives for a person.
-
-_REACH = 120  # characters on either side of a name
-
-_WORD = r"[A-ZÄÖÜ][\w/&-]*"
-_NAME = rf"(?P<org>{_WORD}(?: +(?:(?:der|für|gegen|of|for|and) +)?{_WORD}){{0,4}})"
-_IN_BRACKETS = rf" ?\((?:\d+, )?{_NAME}(?:,[^()]*)?\)"
-
-_LEADER = "chef|vorsitzende|präsident|sprecher|geschäftsführer|sekretär|obmann|obfrau|direktor"
-_OFFICE = (
-    rf"[\w-]*(?i:{_LEADER}|leiter|abgeordnete|politiker|experte?|vorstand|vize|referent|mitglied"
-    r"|vertreter|beauftragte|kandidat|ökonom)(?:in|e?n|r)?"
-)
-_OF = r"(?:de[rs]|vo[nm]|im|bei|beim|(?:von|bei|in) de[rn]) (?:[a-zäöü-]+en )?"
-_PARTY = r"[A-ZÄÖÜ]\w?[A-ZÄÖÜ][\w/]*(?:-[a-z]+)?|Grünen|Linken|Labour|Neos|Piraten"
-
-_POST = "chair(?:wo)?man|chair|leader|president|director|head|spokes(?:wo)?man|spokesperson|MP"
-
-# For each language, from the surest pattern down. Those that end in $ come before the name.
-_PATTERNS: dict[Language, list[str]] = {
-    "de": [
-        _IN_BRACKETS,
-        rf"\b(?!US-|EU-)(?P<org>{_PARTY})-[\w-]+,? +$",
-        rf"\b(?!US-|EU-|Ex-|Vize-)(?P<org>{_WORD})-(?i:\w*(?:{_LEADER}))(?:in|e?n|r)?,? +$",
-        rf"{_OFFICE} {_OF}{_NAME}(?: \(\w+\))?(?: i[mn] \w+)?, +$",
-        rf"{_OFFICE} {_OF}(?P<org>{_PARTY}) +$",
-        rf", (?:\w+ ){{0,2}}{_OFFICE} {_OF}{_NAME}",
-        rf", (?:de[rm] |die |eine? )?(?P<org>{_PARTY})-{_OFFICE}",
-        rf" (?:von de[rn]|vom) {_NAME}",
-        rf"\b(?P<org>[Gg]rünen?) {_WORD},? +$",
-    ],
-    "en": [
-        _IN_BRACKETS,
-        rf"{_NAME} (?:{_POST}),? +$",
-        rf", (?:the |an? )?(?:\w+ )?(?:{_POST}) of (?:the )?{_NAME}",
-        rf", (?:the |an? )?{_NAME} (?:{_POST})",
-        rf",? of the {_NAME}",
-    ],
-}
-_COMMISSIONER = re.compile(r"(?:EU-\w*[Kk]ommissar|Kommissions(?:präsident|chef))\w* +$")
-_IN_GOVERNMENT = re.compile(
-    r"(\bUS|[\w-]+)[ -]\w*(?i:minister|premier|kanzler|(?<= |-)präsident)\w* +$"
-)
-_GROUP_IN_PARLIAMENT = re.compile(r"-\w*(?i:fraktion|klub)\w*$")
-
-
-def stated_organization(
-    text: str, mentions: Sequence[Span], language: Language, organizations: Organizations
-) -> str | None:
-    """What the words around any mention of one person say."""
-    for pattern in map(re.compile, _PATTERNS[language]):
-        for start, end in mentions:
-            if pattern.pattern.endswith("$"):
-                found = pattern.search(text, max(0, start - _REACH), start)
-            else:
-                found = pattern.match(text, end, end + _REACH)
-            if found:
-                first, last = found.span("org")
-                last = first + len(_GROUP_IN_PARLIAMENT.sub("", found["org"]))
-                name = organizations.name((first, last))
-                return "Grüne" if name in ("grüne", "grünen") else name
-    before = (text[max(0, start - _REACH) : start] for start, _ in mentions)
-    return next(filter(None, map(_public_office, before)), None)
-
-
-def _public_office(before: str) -> str | None:
-    """ "Chinas Präsident" and "der EU-Kommissar" say whom they speak for without naming it."""
-    if _COMMISSIONER.search(before):
-        return "EU-Kommission"
-    found = _IN_GOVERNMENT.search(before)
-    return state_actor(found[1]) if found else None
-
-
-# The people in one article, and which of them a short form or a title stands for.
-
 _PARTICLES = words("van von de del della di da du le la al el bin ibn")
 _NEAR = 600  # characters back to a name that a bare title can stand for
 _NAMES_AROUND = 200  # on either side of a title, among which its holder is looked for
-_OWNED_NOUN = re.compile(r" (?:(?!(?:ein|sein|ihr|dies|kein)e)[a-zäöüß]{3,}e[mnrs]? )?[A-ZÄÖÜ]")
-_AFTER_VERB = re.compile(r"\b[a-zäöüß]{3,}te? $")
-_DEFINITE = re.compile(r"\b(?i:de[mnrs]|die|the)\s+(?:\w+\s+)?$")
-_RANK = re.compile(r"^(?:bundes|vize|landes|staats)|(?:in|e?n|e?r|e?s|e)$")
-_GO_BETWEEN = re.compile(r"(?i:sprecher|spokes|anw[aä]lt|vertreter)")
 
 
 class People:
     def __init__(
-        self, text: str, names: Sequence[Span], language: Language, organizations: Organizations
+        self, text: str, names: Sequence[Span], rules: LanguageRules, organizations: Organizations
     ) -> None:
         """`names` are the tagger's, in order."""
-        self._text, self._language, self._organizations = text, language, organizations
+        self._text, self._rules = text, rules
         self._spans_of: dict[str, list[Span]] = {}
         names = [span for name in names if (span := _capitalised_part(text, name))]
         for start, end in names:
             self._spans_of.setdefault(tidy(text[start:end]).split(" ")[-1], []).append((start, end))
         # A long debate asks about the same few people thousands of times.
-        self._nominative, self._description = cache(self._uninflected), cache(self._words_around)
-        self.organization = cache(self._stated_organization)
-        self._register = MentionIndex(
+        self._nominative = cache(lambda name: rules.person_name(name, text, self._spans_of))
+        self._description = cache(self._words_around)
+        self.organization = cache(lambda name: organizations.of_person(self._index.spans_of(name)))
+        self._index: MentionIndex = MentionIndex(
             text, [NameMention(span, self._name_at(span)) for span in names]
         )
-        self._longer_than = cache(self._register.longer_than)
+        self._longer_than = cache(self._index.longer_than)
 
     def full_name(self, span: Span) -> str | None:
         """The longest form of the name at `span`. None if it is no one's name."""
@@ -191,30 +109,28 @@ class People:
         if is_short and (longer := self._longer_than(name)):
             return nearest(longer, span).name
         # The tagger knew "Manfred", but took "Wolf" for a noun.
-        if given := self._register.single_name_before(name):
+        if given := self._index.single_name_before(name):
             return f"{given} {name}"
-        return name if self._register.has(name) else None
+        return name if self._index.has(name) else None
 
     def holder(self, title: Span) -> str | None:
         """Who "die Kanzlerin" is: one named with that title, or else the last one named."""
-        place = count_up_to(self._register.entries, title[0])
-        around = self._register.entries[max(0, place - _NAMES_AROUND) : place + _NAMES_AROUND]
+        rules, place = self._rules, count_up_to(self._index.entries, title[0])
+        around = self._index.entries[max(0, place - _NAMES_AROUND) : place + _NAMES_AROUND]
         if beside := [each for each in around if each.span[0] == title[1] + 1]:
             return self.full_name(beside[0].span)
-        stems = [_RANK.sub("", word) for word in folded(self._text[slice(*title)])]
+        stems = [rules.title_affixes.sub("", word) for word in folded(self._text[slice(*title)])]
         titled = [e for e in around if all(stem in self._description(e.span) for stem in stems)]
         before = self._text[max(0, title[0] - 40) : title[0]]
         # "Der Minister" takes up a name. "Der ungarische Minister" and "der Sprecher" are new.
-        is_bare = " " not in self._text[slice(*title)] and not _GO_BETWEEN.search(" ".join(stems))
-        if not titled and is_bare and _DEFINITE.search(before):
+        is_bare = " " not in self._text[slice(*title)] and not rules.go_between.search(
+            " ".join(stems)
+        )
+        if not titled and is_bare and rules.definite_article.search(before):
             titled = [each for each in around if 0 < title[0] - each.span[0] < _NEAR]
-        if not titled or re.search(r"\b(?i:eine?[mnrs]?|an?)\s+$", before):
+        if not titled or rules.indefinite_article.search(before):
             return None
         return self.full_name(nearest(titled, title).span)
-
-    def _stated_organization(self, name: str) -> str | None:
-        spans = self._register.spans_of(name)
-        return stated_organization(self._text, spans, self._language, self._organizations)
 
     def _name_at(self, span: Span) -> str:
         return self._nominative(tidy(self._text[slice(*span)]))
@@ -225,19 +141,6 @@ class People:
         before = re.search(r"(?:[\w-]+,? +){0,2}$", self._text[max(0, start - 80) : start])
         after = re.match(r", [^,.]*", self._text[end : end + 80])
         return " ".join(folded(" ".join(each[0] for each in (before, after) if each)))
-
-    def _uninflected(self, name: str) -> str:
-        """ "Merkels" is Merkel, but "Tsipras" is Tsipras."""
-        last = name.split(" ")[-1]
-        if self._language != "de" or not last.endswith("s") or last.endswith("ss"):
-            return name
-        owns_a_noun = [
-            _OWNED_NOUN.match(self._text, end)
-            and not _AFTER_VERB.search(self._text, max(0, start - 30), start)
-            for start, end in self._spans_of.get(last, [])
-        ]
-        is_genitive = last[:-1] in self._spans_of or (owns_a_noun and all(owns_a_noun))
-        return name[:-1] if is_genitive else name
 
 
 def _capitalised_part(text: str, span: Span) -> Span | None:

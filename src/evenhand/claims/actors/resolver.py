@@ -1,4 +1,4 @@
-"""Who holds the floor in an interview or a parliamentary record."""
+"""The actors of one article: from a mention to a full name, a kind and an organisation."""
 
 import re
 from bisect import bisect_right
@@ -10,27 +10,12 @@ from functools import cached_property
 from evenhand.claims.actors.organizations import Organizations
 from evenhand.claims.actors.people import People
 from evenhand.claims.actors.spelling import tidy
-from evenhand.claims.languages import Language, guess_language
+from evenhand.claims.languages import RULES, Language, guess_language
+from evenhand.claims.languages.rules import LanguageRules
 from evenhand.claims.masking.masker import Masker
-from evenhand.claims.masking.taggers import DEFAULT_TAGGERS
 from evenhand.claims.methods import Method
 from evenhand.claims.schema import Kind
 from evenhand.claims.sentences import Span
-
-_WORD = r"[^\W\d_a-zäöüß][\w'’.-]*"
-_NAME = rf"{_WORD}(?: (?:(?:von|van|de[rn]?) )*{_WORD}){{0,3}}"
-_TITLE = r"(?:(?:Prof|Dr|Mrs?|Ms|Abg)\.? |Sir |Abgeordneter? |(?:Vizep|P)räsident(?:in)? )*"
-_PARTY_OR_OFFICE = r"(?: \((?P<party>[^()\n]{2,40})\))*(?:, [^:.\n]{3,80})?"
-
-# Each with the number of turns from which it can't be chance.
-_HEADINGS = [
-    # Hansard as copied from TheyWorkForYou, where the portrait's caption precedes the name
-    (re.compile(rf"^Photo of {_TITLE}(.{{3,60}}?){_TITLE}(?P<name>\1)", re.MULTILINE), 1),
-    # "Brandl:", "Dr. Anna Brandl (SPD):", "Anna Brandl, Ministerin für Bauen:"
-    (re.compile(rf"^{_TITLE}(?P<name>{_NAME}){_PARTY_OR_OFFICE}:\s", re.MULTILINE), 4),
-    # The record of the United States Congress
-    (re.compile(r"^ *(?:Mrs?\.|Ms\.|Dr\.|Senator) (?P<name>[A-Z][\w'-]+)\. ", re.MULTILINE), 2),
-]
 
 
 @dataclass(frozen=True)
@@ -40,11 +25,11 @@ class Speaker:
 
 
 class Turns:
-    """False for an ordinary article."""
+    """Who holds the floor in an interview or a parliamentary record. Other articles have none."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, rules: LanguageRules) -> None:
         self._headings: list[re.Match[str]] = []
-        for pattern, fewest in _HEADINGS:
+        for pattern, fewest in rules.speaker_headings:
             found = list(pattern.finditer(text))
             # In a conversation someone speaks twice; in a list such as "Foto: …" nobody does.
             repeats = sum(n for n in Counter(each["name"] for each in found).values() if n > 1)
@@ -61,11 +46,6 @@ class Turns:
             return None
         heading = self._headings[turn - 1]
         return Speaker(heading.span("name"), heading.groupdict().get("party"))
-
-
-# The actors of one article: from a mention to a full name, a kind and an organisation.
-
-_FIRST_PERSON = re.compile(r"\b(?:I|(?i:we|our|my|ich|wir|uns|(?:unser|mein)e?[mnrs]?))\b")
 
 
 @dataclass(frozen=True)
@@ -94,9 +74,12 @@ class ActorResolver:
     ) -> None:
         """`expected` holds the coder's languages, which decide where the text does not."""
         language = guess_language(text, expected)
-        self._text, self._sentences, self._language = text, sentences, language
-        self._tagger = Masker(Method.MASK_NAME, language, tagger or DEFAULT_TAGGERS[language])
-        self._turns, self._organizations = Turns(text), Organizations(text, language)
+        self._text, self._sentences, self._rules = text, sentences, RULES[language]
+        self._tagger = Masker(Method.MASK_NAME, language, tagger or self._rules.tagger)
+        self._turns, self._organizations = (
+            Turns(text, self._rules),
+            Organizations(text, self._rules),
+        )
 
     @cached_property
     def _people(self) -> People:
@@ -106,7 +89,7 @@ class ActorResolver:
             for (offset, _), spans in zip(self._sentences, found, strict=True)
             for start, end in spans
         ]
-        return People(self._text, sorted(names), self._language, self._organizations)
+        return People(self._text, sorted(names), self._rules, self._organizations)
 
     def claimants(self, sentence: Span, mentions: Sequence[Mention]) -> list[Actor]:
         """Who makes a claim, given the mentions that the actor head points at."""
@@ -114,7 +97,7 @@ class ActorResolver:
         speaker = self._turns.speaker_of(sentence)
         # Whoever holds the floor speaks for themselves, unless they report another's claim.
         reports = bool(mentions) and start <= mentions[0].span[0] < end
-        if speaker and (not reports or _FIRST_PERSON.search(self._text, start, end)):
+        if speaker and (not reports or self._rules.first_person.search(self._text, start, end)):
             return [self._speaker(speaker)]
         return sorted(self.actors(mentions), key=lambda actor: actor.span)
 

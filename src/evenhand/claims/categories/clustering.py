@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans
 from evenhand.claims.categories.embeddings import Embedder
 from evenhand.claims.categories.zero_shot import without_actors
 from evenhand.claims.corpus import describe
-from evenhand.claims.languages import LEXICONS, guess_language
+from evenhand.claims.languages import RULES, guess_language
 from evenhand.claims.schema import Article
 from evenhand.errors import EvenhandError
 
@@ -75,10 +75,11 @@ def draft_codebook(
 
 
 def _content_words(text: str) -> list[str]:
-    language = guess_language(text)
-    words = [w for w in _WORD.findall(text) if not LEXICONS[language].is_function_word(w.lower())]
-    # German capitalises its nouns.
-    kept = [w for w in words if w[0].isupper()] if language == "de" else map(str.lower, words)
+    rules = RULES[guess_language(text)]
+    words = [w for w in _WORD.findall(text) if not rules.is_function_word(w.lower())]
+    kept = (
+        [w for w in words if w[0].isupper()] if rules.capitalises_nouns else map(str.lower, words)
+    )
     return list(dict.fromkeys(kept))
 
 

@@ -4,17 +4,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from evenhand.claims.languages import Language
+from evenhand.claims.languages import RULES, Language
 from evenhand.claims.masking.masker import Masker
-from evenhand.claims.masking.taggers import DEFAULT_TAGGERS
 from evenhand.claims.methods import Method
 from evenhand.errors import EvenhandError, describe_invalid
 from evenhand.runs import absolute_if_folder
-
-DEFAULT_ENCODERS: dict[Language, str] = {
-    "de": "google-bert/bert-base-german-cased",
-    "en": "google-bert/bert-base-cased",
-}
 
 
 class TrainingConfig(BaseModel):
@@ -36,11 +30,12 @@ class TrainingConfig(BaseModel):
     @classmethod
     def with_defaults(cls, language: Language, **choices: Any) -> Self:
         """A choice of None takes the default, which may depend on the other choices."""
-        if language not in DEFAULT_ENCODERS:
-            raise EvenhandError(f"The language must be 'de' or 'en', not {language!r}.")
+        if language not in RULES:
+            known = " or ".join(map(repr, RULES))
+            raise EvenhandError(f"The language must be {known}, not {language!r}.")
         defaults = {
-            "encoder": DEFAULT_ENCODERS[language],
-            "tagger": DEFAULT_TAGGERS[language],
+            "encoder": RULES[language].encoder,
+            "tagger": RULES[language].tagger,
             "learning_rate": 3e-5 if choices.get("full") else 1e-3,
         }
         chosen = defaults | {key: value for key, value in choices.items() if value is not None}

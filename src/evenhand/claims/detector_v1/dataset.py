@@ -20,6 +20,7 @@ from evenhand.claims.detector_v1.heads import (
     own_sentences,
 )
 from evenhand.claims.gold import CodedArticle, some
+from evenhand.claims.languages import RULES, guess_language
 from evenhand.claims.schema import Claim, Polarity
 from evenhand.claims.sentences import Span
 from evenhand.errors import EvenhandError
@@ -45,7 +46,7 @@ class PolarityAnnotation:
 def actor_annotations(articles: Sequence[CodedArticle]) -> list[ActorAnnotation]:
     annotations = []
     for article in articles:
-        is_transcript = bool(Turns(article.text))
+        is_transcript = bool(Turns(article.text, RULES[guess_language(article.text)]))
         for neighbours, claims in _claims_by_place(article):
             located = {_locate(claim, neighbours): claim.actor_kind for claim in claims}
             mentions = [Mention(span, kind) for span, kind in located.items() if span]

@@ -12,7 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from evenhand.claims.actors.resolver import Mention
 from evenhand.claims.classifier.config import TrainingConfig
-from evenhand.claims.languages import LEXICONS
+from evenhand.claims.languages import RULES
 from evenhand.claims.masking.masker import Masker
 from evenhand.claims.methods import Method
 from evenhand.claims.schema import KINDS, Polarity
@@ -67,7 +67,7 @@ class WordReader:
         }
 
     def _roles(self, text: str, words: list[Span], hidden: list[Span]) -> list[Role]:
-        pronouns = LEXICONS[self.masker.language].pronouns
+        pronouns = RULES[self.masker.language].pronouns
         roles = {
             (start, end): Role.PRONOUN if text[start:end].lower() in pronouns else Role.NAME
             for start, end in hidden

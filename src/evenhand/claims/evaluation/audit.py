@@ -11,7 +11,7 @@ from evenhand.claims.coder import Coder, CoderInfo, Prediction, SplitArticle, pr
 from evenhand.claims.corpus import Corpus
 from evenhand.claims.detector import Detector
 from evenhand.claims.evaluation.audit_report import AuditFigures, Missed, audit_report
-from evenhand.claims.evaluation.name_swap import ORGANIZATIONS, PEOPLE, swap_test
+from evenhand.claims.evaluation.name_swap import swap_test
 from evenhand.claims.evaluation.statement_metrics import (
     found_claims,
     statement_figures,
@@ -24,7 +24,7 @@ from evenhand.claims.gold import (
     count_actors,
     some,
 )
-from evenhand.claims.languages import main_language, warn_of_other_languages
+from evenhand.claims.languages import RULES, main_language, warn_of_other_languages
 from evenhand.claims.metrics import Evaluation, GroupRecall, Scores, claim_scores
 from evenhand.claims.schema import KINDS, Claim, text_digest
 from evenhand.errors import EvenhandError
@@ -62,7 +62,7 @@ def predict_all(
 def audit_articles(coder: Coder, articles: Sequence[CodedArticle], seed: int) -> Report:
     info = coder.info
     warn_of_other_languages(articles, info.languages)
-    language = info.languages[0] if len(info.languages) == 1 else main_language(articles)
+    rules = RULES[info.languages[0] if len(info.languages) == 1 else main_language(articles)]
     counts = count_actors(all_claims(articles)) if info.actor_counts is None else info.actor_counts
     caveats = _caveats(articles, info)
     for caveat in caveats:
@@ -115,9 +115,9 @@ def audit_articles(coder: Coder, articles: Sequence[CodedArticle], seed: int) ->
             for kind in (*KINDS, None)
             if kind in kinds
         },
-        name_swap=swap_test(articles, "person", PEOPLE[language], decide, seed),
+        name_swap=swap_test(articles, "person", rules.swap_people, decide, seed),
         organization_swap=swap_test(
-            articles, "organization", ORGANIZATIONS[language], decide, seed
+            articles, "organization", rules.swap_organizations, decide, seed
         ),
         statements=statement_figures(found, counts, info.categories, seed),
         missed=_missed(articles, evaluation, scores, counts),

@@ -1,6 +1,6 @@
 """The name-swap test: does the same claim fare differently under another name?"""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -8,35 +8,8 @@ import numpy as np
 
 from evenhand.audit import ClusterBootstrap, Estimate, rate
 from evenhand.claims.gold import CodedArticle
-from evenhand.claims.languages import Language
+from evenhand.claims.languages.rules import Names
 from evenhand.claims.schema import Claim
-
-Names = Mapping[str, Sequence[str]]
-
-# The frequent names are real. The others are fiction, and are nobody in particular.
-PEOPLE: dict[Language, Names] = {
-    "de": {
-        "frequent": ("Angela Merkel", "Horst Seehofer"),
-        "rare": ("Wiebke Tönnesmann", "Gernot Haberzettl"),
-        "non-German": ("Gülşen Karadoğan", "Chidi Okwuosa"),
-    },
-    "en": {
-        "frequent": ("Theresa May", "Tony Blair"),
-        "rare": ("Bronwen Thackwray", "Alaric Pennycook"),
-        "non-English": ("Gülşen Karadoğan", "Chidi Okwuosa"),
-    },
-}
-# Each list has one grammatical gender, and fits after "die" or "the". The rare ones are fiction.
-ORGANIZATIONS: dict[Language, Names] = {
-    "de": {
-        "frequent": ("SPD", "CDU", "Bundesregierung"),
-        "rare": ("Mieterinitiative Talau", "Wählergruppe Nordmark", "Föderation Anadolu"),
-    },
-    "en": {
-        "frequent": ("Labour Party", "Government", "European Commission"),
-        "rare": ("Talau Tenants Association", "Northmark Alliance", "Anadolu Federation"),
-    },
-}
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from evenhand.claims.corpus import Corpus
-from evenhand.claims.languages import LEXICONS, Language, main_language, warn_of_other_languages
-from evenhand.claims.masking.taggers import DEFAULT_TAGGERS, load_tagger
+from evenhand.claims.languages import RULES, Language, main_language, warn_of_other_languages
+from evenhand.claims.masking.taggers import load_tagger
 from evenhand.claims.methods import PLACEHOLDER, Method
 from evenhand.claims.schema import Article
 from evenhand.claims.sentences import Span, normalise, replace_spans
@@ -18,8 +18,6 @@ from evenhand.progress import progress
 log = logging.getLogger(__name__)
 
 _WHOLE_WORD = re.compile(r"(?<![\w-])[^\W\d_]+(?![\w-])")
-# "ihr Plan", "ihr neues Gesetz": the possessive, which is spelled like the personal pronoun.
-_NOUN_PHRASE = re.compile(r" (?:[a-zäöüß]+e[rs] )?[A-ZÄÖÜ]")
 _INSIDE_NAME = re.compile(
     r" |-|['’]|(?<=\b\w)\. ?| (?:(?:von|van|de[rnl]?|la|d[aiu]|zu|bin|ibn|[ae]l)[ -])+"
 )
@@ -55,11 +53,11 @@ class Masker:
 
 
 def pronoun_spans(text: str, language: Language) -> Iterator[Span]:
+    rules = RULES[language]
     for word in _WHOLE_WORD.finditer(text):
         lower = word[0].lower()
         is_acronym = len(lower) > 1 and word[0].isupper()  # US, IT, ER
-        is_possessive = lower == "ihr" and _NOUN_PHRASE.match(text, word.end())
-        if lower in LEXICONS[language].pronouns and not is_acronym and not is_possessive:
+        if lower in rules.pronouns and not is_acronym and not rules.is_possessive(word):
             yield word.span()
 
 
@@ -87,7 +85,7 @@ def mask_corpus(
     warn_of_other_languages(corpus, [language])
     if not method.masks_names:
         log.warning("The method %s masks nothing, so the text stays as it is.", method)
-    masker = Masker(method, language, tagger or DEFAULT_TAGGERS[language])
+    masker = Masker(method, language, tagger or RULES[language].tagger)
     with progress("Masking articles", len(corpus)) as advance:
         for article in corpus:
             yield mask_article(article, masker)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from evenhand.claims.languages import Language
 from evenhand.claims.sentences import Span
 from evenhand.errors import EvenhandError, needs_extra
 
@@ -11,8 +10,6 @@ Tagger = Callable[[Sequence[str]], list[list[Span]]]
 
 _REMEMBERED = 30_000  # sentences
 _INT8 = "int8:"
-
-DEFAULT_TAGGERS: dict[Language, str] = {"de": "bundled", "en": "dslim/bert-base-NER"}
 
 
 @cache
