@@ -1,6 +1,7 @@
 """Write docs/commands.md and docs/python.md from the code's own help. `make reference` runs it."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -37,12 +38,21 @@ def members(kind: type) -> Iterator[tuple[str, Any]]:
 
 
 def call(name: str, member: Any) -> str:
-    """As one writes it: without types, and a property without brackets."""
+    """Return a call as one writes it: without types, and a property without brackets."""
     if isinstance(member, property | cached_property):
         return name
     given = inspect.signature(member).parameters.values()
     bare = [each.replace(annotation=each.empty) for each in given if each.name != "self"]
     return f"{name}{inspect.Signature(bare)}"
+
+
+def docstring(member: Any) -> tuple[str, dict[str, str]]:
+    """Return a docstring's text, and what it says of each parameter under `Args:`."""
+    text, _, rest = (inspect.getdoc(member) or "").partition("\n\nArgs:\n")
+    section, *after = re.split(r"\n\n(?=\S)", rest, maxsplit=1)
+    _, *parts = re.split(r"^    (\*{0,2}\w+):", section, flags=re.MULTILINE)
+    meanings = (" ".join(each.split()) for each in parts[1::2])
+    return "\n\n".join([text, *after]), dict(zip(parts[::2], meanings, strict=True))
 
 
 def _row(parameter: Any) -> str:
@@ -81,9 +91,8 @@ def _python_page() -> Iterator[str]:
 
 Generated from the docstrings by `make reference`.
 
-Import the halves with `from evenhand import claims, diffusion`. Arguments mean what
-[the flags](commands.md) of the same name do, and a mistake raises `evenhand.EvenhandError`.
-Progress goes to standard error, and remarks to the logger `evenhand`.
+Import the halves with `from evenhand import claims, diffusion`. A mistake raises
+`evenhand.EvenhandError`. Progress goes to standard error, and remarks to the logger `evenhand`.
 
 ## Functions"""
     yield from map(_entry, functions())
@@ -95,7 +104,12 @@ Progress goes to standard error, and remarks to the logger `evenhand`.
 def _entry(named: tuple[str, Any]) -> str:
     name, member = named
     code = textwrap.fill(call(name, member), 96, initial_indent=" " * 4, subsequent_indent=" " * 8)
-    return f"\n### {name}\n\n{code}\n\n{inspect.getdoc(member)}"
+    text, arguments = docstring(member)
+    items = (f"- `{argument}`: {meaning}" for argument, meaning in arguments.items())
+    listed = "\n".join(
+        textwrap.fill(item, 100, subsequent_indent="  ", break_on_hyphens=False) for item in items
+    )
+    return "\n" + "\n\n".join(filter(None, [f"### {name}", code, text, listed]))
 
 
 def pages() -> dict[Path, str]:

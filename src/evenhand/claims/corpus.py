@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 class Corpus:
-    """Articles, kept on disk. `read`, `label` and `Detector.detect` make one.
+    """Articles that stay on disk. `read`, `label` and `Detector.detect` return one.
 
     Iterate over it as often as you like. Articles and their claims have the keys of the corpus
     format as attributes, and `to_dict()`. `unreadable` has a message for each file left out.
@@ -44,7 +44,13 @@ class Corpus:
         return f"<Corpus of {self._size:,} articles>"
 
     def save(self, path: str | PathLike[str], *, force: bool = False, delimiter: str = ",") -> None:
-        """Write a corpus (.jsonl), a DNA database (.dna) or a table (.csv, .xlsx, .parquet)."""
+        """Write the articles in the format that the file's extension names.
+
+        Args:
+            path: A corpus (.jsonl), a DNA database (.dna) or a table (.csv, .tsv, .xlsx, .parquet).
+            force: Whether to replace a file that exists.
+            delimiter: What stands between the cells of a .csv. German Excel expects `;`.
+        """
         Destination(Path(path), force, delimiter, self.files).write(self)
 
 

@@ -37,10 +37,18 @@ def label(
     embedder: str | PathLike[str] | None = None,
     device: str | None = None,
 ) -> Corpus:
-    """The same articles, with categories or merged actors for the claims that they have.
+    """Return the same articles, with categories or merged actors for the claims that they have.
 
-    Categories come from a `codebook`'s descriptions, or from a `detector` that has learned some.
-    Those that a person gave are kept. `actors` is a table of aliases and affiliations.
+    Categories that a person gave are kept.
+
+    Args:
+        corpus: Articles with coded or detected claims.
+        codebook: A table of categories. Claims are classified by its descriptions.
+        detector: One that has learned categories, to use in place of a codebook.
+        actors: A table of aliases and affiliations, as `evenhand claims actors` drafts it.
+        embedder: The hub name or folder of the sentence embedder for the codebook. By default, a
+            multilingual MiniLM.
+        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, a GPU if there is one.
     """
     check_request(corpus, bool(codebook), bool(detector), bool(actors))
     aliases, classifier = Aliases(actors) if actors else None, None

@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Print it for tables, `save` it for a web page, or take the figures from `to_dict`."""
+    """The result of an audit, a comparison or a count.
+
+    Print it for tables, `save` it for a web page, or take the figures from `to_dict`.
+    """
 
     _title: str
     _summary: Sequence[str]
@@ -36,12 +39,17 @@ class Report:
     _figures: Mapping[str, object]
 
     def to_dict(self) -> dict[str, Any]:
-        """Rates are `{value, low, high}` between 0 and 1, or None where there are no data."""
+        """Return the figures. A rate is `{value, low, high}` from 0 to 1, or None without data."""
         figures: dict[str, Any] = json.loads(json.dumps(self._figures, default=asdict))
         return figures
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
-        """Write report.html and report.json into `folder`, and return the page's path."""
+        """Write report.html and report.json, and return the page's path.
+
+        Args:
+            folder: Where to write them.
+            force: Whether to write into a folder that is not empty.
+        """
         check_output_folder(Path(folder), force)
         with replacing_folder(Path(folder)) as staged:
             page = render_page(self._title, self._summary, self._sections)

@@ -38,10 +38,17 @@ def count(
     coder: str | None = None,
     model: str | PathLike[str] | None = None,
 ) -> Report:
-    """A model's counts of claims, corrected from a random sample, with 95% intervals.
+    """Count a model's claims, corrected from a random sample, with 95% intervals.
 
-    `checked` is a simple random sample of the articles, coded by people; a review project brings
-    its own. The other arguments are the flags of `evenhand claims count` (docs/claims/counts.md).
+    Args:
+        predicted: What `Detector.detect` returned, or a review project.
+        checked: A simple random sample of those articles, coded by people. By default, the
+            project's own sample.
+        by: `actor`, `category` or `month`, or several of them. By default, all.
+        precision: The report says how many more checked articles would give the total to within
+            this share of it.
+        coder: Whose coding is the truth. By default, each article's first complete reference one.
+        model: The folder of the detector whose predictions count. By default, the latest.
     """
     variables = [by] if isinstance(by, str) else list(by or ())
     _check_choices(variables, precision)

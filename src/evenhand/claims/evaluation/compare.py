@@ -54,10 +54,25 @@ def compare(
     out: str | PathLike[str] | None = None,
     force: bool = False,
 ) -> Report:
-    """The paper's Tables 1 to 3 for `corpus`, and with `test` its Tables 4 and 5.
+    """Compare the paper's methods by cross-validation, and return its Tables 1 to 5.
 
-    `methods` are set against `standard`: by default, all four. With `out` the report is saved
-    there, and a run that was interrupted resumes. The other arguments are those of `train`.
+    Args:
+        corpus: The coded articles for Tables 1 to 3. A review project's random sample is left out.
+        methods: Those to set against `standard`. By default, all four.
+        folds: Into how many folds the articles are dealt.
+        test: Coded articles of another domain, for Tables 4 and 5.
+        encoder: The pretrained encoder's hub name or folder. By default, the language's BERT.
+        tagger: The person tagger, as for `train`.
+        language: `de` or `en`. By default, that of most articles.
+        full: Whether to fine-tune every weight on every sentence, as the paper does, and not LoRA.
+        layers: How many of the top layers get LoRA. The default is 2.
+        epochs: How often to pass over the claims. The default is 2.
+        learning_rate: The peak learning rate. The default is 1e-3, or 3e-5 with `full`.
+        coder: Whose coding is the truth. By default, each article's first complete reference one.
+        seed: The seed of the folds, the training and the resamples.
+        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, a GPU if there is one.
+        out: A folder to save the report to. With one, a run that was interrupted resumes.
+        force: Whether to replace what is in `out`, and to discard another run's unfinished work.
     """
     chosen = list(
         dict.fromkeys([Method.STANDARD, *map(Method, Method if methods is None else methods)])

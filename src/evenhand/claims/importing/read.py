@@ -157,12 +157,15 @@ def read(
     labels: Mapping[str, str | Iterable[str]] | None = None,
     date_order: str | None = None,
 ) -> Corpus:
-    """Articles and coded claims from files, folders and zips, each recognised by its content.
-
-    Where a guess is wrong, name a column (`{"text": "Wortlaut"}`), a label (`{"claim": "FORD"}`)
-    or the order of 03/04/2015 (`"dmy"` or `"mdy"`).
+    """Read articles and coded claims from files, each of which is recognised by its content.
 
     Of several files, one that can't be read is left out and listed in the corpus's `unreadable`.
+
+    Args:
+        *paths: Files, folders and zips.
+        columns: The heading of each column that is guessed wrongly, as in `{"text": "Wortlaut"}`.
+        labels: What an annotation tool's labels mean, as in `{"claim": "FORD"}`.
+        date_order: `dmy` or `mdy`, for whether 03/04/2015 has the day or the month first.
     """
     hints = Hints.checked(columns, labels, date_order)
     intake = Intake(find_files([Path(path) for path in paths]), hints)

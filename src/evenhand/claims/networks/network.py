@@ -77,7 +77,10 @@ class Output:
 
 
 class Network:
-    """Print it for what it is made of, or `save` it. Ties are computed when they are needed."""
+    """A discourse network, whose ties are computed when they are needed.
+
+    Print it for what it is made of, or `save` it.
+    """
 
     def __init__(self, selection: Selection, codebook: Path | None) -> None:
         self._selection = selection
@@ -86,12 +89,12 @@ class Network:
 
     @cached_property
     def matrix(self) -> Matrix:
-        """The whole period's `rows`, `columns` and sparse `weights`."""
+        """The whole period's matrix, with its `rows`, `columns` and sparse `weights`."""
         self._require_ties()
         return matrix_of(self._selection)
 
     def windows(self) -> Iterator[Matrix]:
-        """The matrix of each time window, or just the whole period's if there are none."""
+        """Yield the matrix of each time window, or just the whole period's if there are none."""
         if not self._selection.settings.time_window:
             return iter([self.matrix])
         return (matrix_of(self._selection, window) for window in windows_of(self._selection))
@@ -103,7 +106,11 @@ class Network:
         return find_coalitions(self._selection)
 
     def report(self, *, coalitions: bool = False) -> Report:
-        """How many statements count, how many are unreviewed, and how many were left out."""
+        """Report how many statements count, how many are unreviewed and how many were left out.
+
+        Args:
+            coalitions: Whether to find the coalitions and list them too.
+        """
         return summarize(self._selection, self.coalitions if coalitions else None)
 
     def save(
@@ -114,7 +121,14 @@ class Network:
         force: bool = False,
         delimiter: str = ",",
     ) -> None:
-        """Write .csv, .graphml or .html, and the members of the `coalitions` to a .csv."""
+        """Write the network to a file.
+
+        Args:
+            path: A page to explore (.html), a table (.csv) or .graphml.
+            coalitions: A .csv to write as well, which says who is in which coalition.
+            force: Whether to replace files that exist.
+            delimiter: What stands between the cells of a .csv. German Excel expects `;`.
+        """
         members = Path(coalitions) if coalitions else None
         output = Output(Path(path), members, self._selection.settings.type, force, delimiter)
         output.check(self._inputs)
@@ -177,10 +191,38 @@ def network(
     seed: int = 0,
     dna_compatible: bool = False,
 ) -> Network:
-    """A discourse network of the corpus's claims: by default, actors by concepts.
+    """Make a discourse network of a corpus's claims: by default, actors by concepts.
 
-    The arguments are the flags of `evenhand claims network` (docs/claims/networks.md). `only` and
-    `exclude` map variables to values, as in `exclude={"organization": ["Senate"]}`.
+    Args:
+        corpus: Articles with coded or detected claims.
+        type: `twomode`, `onemode` or `eventlist`.
+        rows: The nodes: `actor`, `person`, `organization`, `concept` or another variable. By
+            default `actor`, or `organization` with `dna_compatible`.
+        columns: The second mode, or what the nodes of a one-mode network share. By default,
+            `concept`.
+        stance: `ignore` or `subtract`; for one mode also `congruence` or `conflict`, and for two
+            also `combine`.
+        normalize: `no`; for one mode `average`, `jaccard` or `cosine`, and for two `activity` or
+            `prominence`.
+        duplicates: `include`, or count a repeated statement once for each `document`, `week`,
+            `month` or `year`, or once `acrossrange`.
+        only: The values to keep, by variable, as in `{"source": "taz"}`.
+        exclude: The values to leave out, by variable, as in `{"organization": ["Senate"]}`.
+        start: The first day, as a date or as in `"2015-09-01"`.
+        stop: The last day.
+        time_window: Make a network for each step of `minutes`, `hours`, `days`, `weeks`, `months`,
+            `years` or `events`.
+        window_size: How many of those units a window spans.
+        isolates: Whether to keep nodes that have no statement that counts.
+        min_statements: Leave out the rows that have fewer statements.
+        min_weight: Leave out the ties that have a lower weight.
+        coder: Whose statements count. By default people's, and a model's where no person has coded.
+        codebook: A table of categories. Its labels are shown for codes, and only a claim's most
+            specific category counts.
+        major: Whether to count the codebook's major categories instead.
+        resamples: How many resamples measure the coalitions' stability. By default, up to 100.
+        seed: The seed of the search for coalitions, and of the resamples.
+        dna_compatible: Whether to give Discourse Network Analyzer's exact result.
     """
     actors = "organization" if dna_compatible else "actor"
     settings = Settings(
