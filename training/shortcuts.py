@@ -61,9 +61,9 @@ def distil(targets: Mapping[Window, float], frozen: FrozenStates, hidden_size: i
         optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / WARM_UP, 1 - step / len(batches))
         with torch.no_grad():
             states, mask = frozen.batch(batch)
-        guesses = head(states * dropout(torch.ones(len(batch), 1, hidden_size), 0.2), mask)
+        logits = head(states * dropout(torch.ones(len(batch), 1, hidden_size), 0.2), mask)
         wanted = torch.tensor([targets[window] for window in batch])
-        binary_cross_entropy_with_logits(guesses, wanted).backward()
+        binary_cross_entropy_with_logits(logits, wanted).backward()
         optimiser.step()
         optimiser.zero_grad()
     return head

@@ -26,7 +26,7 @@ def cache_folder() -> Path:
 
 
 def cached(key: Mapping[str, object], make: Callable[[], Files]) -> Files:
-    """What `make` gave for this key. Of several processes, one makes it and the others wait."""
+    """Return what `make` gave for this key. One process makes it, while any others wait."""
     digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
     path = cache_folder() / f"evenhand-{digest[:24]}.zip"
     if files := _read(path):
@@ -49,7 +49,7 @@ def cached(key: Mapping[str, object], make: Callable[[], Files]) -> Files:
 
 
 def _read(path: Path) -> Files | None:
-    """A zip has checksums, so a damaged entry counts as missing."""
+    """Return an entry's files. A zip has checksums, so a damaged one counts as missing."""
     try:
         with zipfile.ZipFile(path) as archive:
             files = {name: archive.read(name) for name in archive.namelist()}

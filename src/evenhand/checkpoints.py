@@ -13,7 +13,7 @@ def _parameters(optimiser: torch.optim.Optimizer) -> list[torch.Tensor]:
 
 
 def save_checkpoint(path: Path, optimiser: torch.optim.Optimizer, step: int) -> None:
-    """The optimiser's parameters and its state."""
+    """Save the optimiser's parameters and its state."""
     tensors = {"step": torch.tensor(step)}
     for index, parameter in enumerate(_parameters(optimiser)):
         tensors[f"weight.{index}"] = parameter.detach().contiguous()
@@ -24,7 +24,7 @@ def save_checkpoint(path: Path, optimiser: torch.optim.Optimizer, step: int) -> 
 
 
 def restore_checkpoint(path: Path, optimiser: torch.optim.Optimizer) -> int:
-    """The number of steps already taken: 0 without a checkpoint."""
+    """Restore the optimiser, and return the number of steps taken: 0 without a checkpoint."""
     if not path.exists():
         return 0
     # Copies, because Windows can't replace a file that is still mapped.

@@ -13,18 +13,19 @@ _OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memo
 
 
 def pick_device(name: str | None = None) -> torch.device:
-    """The named device, or the best of CUDA, MPS and CPU."""
+    """Return the named device, or the best of CUDA, MPS and CPU."""
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present += ["cuda"] * bool(present) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    present += ["cuda"] * bool(present) + ["mps", "mps:0"] * torch.backends.mps.is_available()
+    present += ["cpu"]
     if name is None:
         return torch.device(present[0])
-    if name not in present and (name != "mps:0" or "mps" not in present):  # as a model names it
+    if name not in present:
         raise EvenhandError(f"There is no device '{name}' here. Choose from: {', '.join(present)}.")
     return torch.device(name)
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    """bfloat16 where the hardware has it; emulated, it is far slower than float32."""
+    """Use bfloat16 where the hardware has it. Emulated, it is far slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
@@ -34,7 +35,7 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
 
 @contextmanager
 def enough_memory(advice: str) -> Iterator[None]:
-    """Turns running out of memory into a message that ends in `advice`."""
+    """Turn running out of memory into a message that ends in `advice`."""
     try:
         yield
     except (MemoryError, RuntimeError) as error:

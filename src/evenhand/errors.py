@@ -16,7 +16,7 @@ class UnreadableFileError(EvenhandError):
 
 
 def describe_invalid(error: "ValidationError") -> str:
-    """The first fault that pydantic found, in a line."""
+    """Return the first fault that pydantic found, in a line."""
     fault = error.errors()[0]
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
     key = key.removeprefix(".")
@@ -29,12 +29,12 @@ def describe_invalid(error: "ValidationError") -> str:
 
 
 def first_line(error: BaseException) -> str:
-    """Of another library's error, to quote in one of ours."""
+    """Return the first line of another library's error, to quote in one of ours."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 
 
 def needs_extra(extra: str) -> str:
-    """The end of a sentence that begins with what the user asked for."""
+    """Return the end of a sentence that begins with what the user asked for."""
     # This very Python has Evenhand already, so pip fetches only what the extra adds.
     command = f'{sys.executable} -m pip install "evenhand[{extra}]"'
     return f"needs the extra '{extra}'. Run `{command}`"

@@ -23,7 +23,7 @@ from evenhand.errors import EvenhandError, first_line
 def load_pretrained(
     kind: Any, name: str, *, where: str = "--encoder FOLDER, --tagger FOLDER", **options: Any
 ) -> Any:
-    """`kind.from_pretrained(name)`. What is cached is used without asking the hub.
+    """Return `kind.from_pretrained(name)`. What is cached is used without asking the hub.
 
     `where` tells the user how to pass a folder, should the download fail.
     """
@@ -55,7 +55,7 @@ def load_pretrained(
 
 
 def load_whole(kind: Any, name: str, **options: Any) -> Any:
-    """Refuses a model that lacks weights, which transformers would fill with random ones."""
+    """Load a model, and refuse one that lacks weights, which transformers would make up."""
     model, loading = load_pretrained(kind, name, output_loading_info=True, **options)
     if missing := sorted(loading["missing_keys"]):
         raise EvenhandError(
@@ -65,7 +65,7 @@ def load_whole(kind: Any, name: str, **options: Any) -> Any:
 
 
 def download_file(name: str, file: str) -> Path:
-    """One file of a hub repository, from the cache if it is there. Raises OSError."""
+    """Return one file of a hub repository, from the cache if it is there, or raise OSError."""
     if isinstance(cached := try_to_load_from_cache(name, file), str):
         return Path(cached)
     _check_hub(name, file)
@@ -73,7 +73,7 @@ def download_file(name: str, file: str) -> Path:
 
 
 def _from_cache(kind: Any, name: str, options: dict[str, Any]) -> Any:
-    """By its folder: even with `local_files_only`, transformers asks the hub for an adapter."""
+    """Load by folder: even with `local_files_only`, transformers asks the hub for an adapter."""
     config = try_to_load_from_cache(name, "config.json")
     if not isinstance(config, str):
         return None
@@ -86,7 +86,7 @@ def _from_cache(kind: Any, name: str, options: dict[str, Any]) -> Any:
 
 
 def _check_hub(name: str, file: str = "config.json") -> None:
-    """With no connection, transformers would retry each of several files, for minutes in all."""
+    """Fail at once without a connection, where transformers would retry for minutes."""
     try:
         get_hf_file_metadata(hf_hub_url(name, file), timeout=30)
     except HfHubHTTPError as error:

@@ -8,7 +8,7 @@ from typing import Any
 def lazy_exports(
     package: str, modules: Mapping[str, str]
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """The package's `__getattr__` and `__dir__`, given the module that defines each name."""
+    """Return the package's `__getattr__` and `__dir__`, given the module that defines each name."""
 
     def attribute(name: str) -> Any:
         if name not in modules:

@@ -39,5 +39,5 @@ NESTING = 100  # levels of JSON; not far above, Python and pydantic give up
 
 
 def longest_record() -> int:
-    """Characters in a line or a JSON value: an article, every letter escaped, with claims."""
+    """Return the most characters in a line or JSON value: an escaped article with its claims."""
     return 8 * ARTICLE_LENGTH.value + 1_000_000

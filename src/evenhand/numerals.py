@@ -4,7 +4,7 @@ import math
 
 
 def read_number(value: object) -> float:
-    """0.05 from 0.05, 0,05 or 5%. NaN from what is no number, which fails any check of range."""
+    """Read 0.05, 0,05 or 5% as 0.05. What is no number is NaN, which fails any check of range."""
     text = str(value).strip()
     try:
         return float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
@@ -13,6 +13,6 @@ def read_number(value: object) -> float:
 
 
 def counted(number: int, noun: str) -> str:
-    """As in "1 claim" and "1,200 categories"."""
+    """Return a number with its noun, as in "1 claim" and "1,200 categories"."""
     plural = noun.removesuffix("y") + "ies" if noun.endswith(("ty", "ry")) else f"{noun}s"
     return f"{number:,} {noun if number == 1 or noun.endswith('s') else plural}"

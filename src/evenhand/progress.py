@@ -29,7 +29,7 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
 
 @contextmanager
 def progress(task: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """Yields a function to call with each amount of work finished."""
+    """Show a task's progress, and yield a function to call with each amount of work finished."""
     if watcher := _watcher.get():
         yield watcher(task, total - done)
         return

@@ -49,7 +49,7 @@ def _check_writable(path: Path) -> None:
 
 @contextmanager
 def replacing_file(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only if the block ends well."""
+    """Yield a file to write, which takes the place of `path` only if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
@@ -63,7 +63,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
-    """A folder to fill, whose files and folders then move to `path`. Others there stay."""
+    """Yield a folder to fill, whose files and folders then move to `path`. Others there stay."""
     home = path if path.is_dir() else path.parent
     home.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", ".", home) as temporary:
@@ -80,7 +80,7 @@ def replacing_folder(path: Path) -> Iterator[Path]:
 
 
 def move_into(folder: Path, out: Path) -> None:
-    """Files of the same names are replaced, and any others left alone."""
+    """Move files into a folder. Those of the same names are replaced, and others left alone."""
     if not out.exists():
         out.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(folder, out)
@@ -94,7 +94,7 @@ def move_into(folder: Path, out: Path) -> None:
 
 @contextmanager
 def resumable(out: Path | None, manifest: Mapping[str, object], force: bool) -> Iterator[Path]:
-    """The `work_folder` for an output folder, or a temporary one if there is no output."""
+    """Yield the `work_folder` for an output folder, or a temporary one if there is no output."""
     if out is None:
         with tempfile.TemporaryDirectory() as temporary:
             yield Path(temporary)
@@ -106,7 +106,7 @@ def resumable(out: Path | None, manifest: Mapping[str, object], force: bool) -> 
 
 @contextmanager
 def work_folder(out: Path, manifest: Mapping[str, object], force: bool) -> Iterator[Path]:
-    """A folder for checkpoints, `OUT.partial`, that lasts until the block ends well.
+    """Yield a folder for checkpoints, `OUT.partial`, that lasts until the block ends well.
 
     The manifest holds all that the result depends on, so that only the same job resumes.
     """
@@ -139,6 +139,6 @@ def work_folder(out: Path, manifest: Mapping[str, object], force: bool) -> Itera
 
 
 def absolute_if_folder(name: str) -> str:
-    """A model must find its encoder and tagger from any working directory."""
+    """Make a folder's path absolute, so that a model finds its encoder from anywhere."""
     is_folder = name not in ("bundled", "spacy") and Path(name).is_dir()
     return str(Path(name).resolve()) if is_folder else name

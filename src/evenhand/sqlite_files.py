@@ -9,13 +9,13 @@ FAULTS = (sqlite3.DatabaseError, UnicodeDecodeError)
 
 
 def address(absolute: PurePath) -> str:
-    """SQLite refuses a host, so the server of a Windows network drive goes into the path."""
+    """Return a file's URI. SQLite refuses a host, so a network drive's server joins the path."""
     rest = absolute.as_uri().removeprefix("file://")
     return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
 
 
 def read_only(path: Path) -> sqlite3.Connection:
-    """Even to read a database in WAL mode, SQLite puts files beside it, unless it is immutable."""
+    """Open a database read-only, and immutable if WAL mode would put files beside it."""
     path = path.resolve()
     with path.open("rb") as file:
         is_wal_mode = file.read(19)[18:] == b"\2"
@@ -24,6 +24,6 @@ def read_only(path: Path) -> sqlite3.Connection:
 
 
 def tables(database: sqlite3.Connection) -> set[str]:
-    """Their names, in upper case."""
+    """Return the tables' names, in upper case."""
     rows = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
     return {name.upper() for (name,) in rows}

@@ -9,7 +9,7 @@ import torch
 
 @contextmanager
 def thread_pool(size: int) -> Iterator[ThreadPoolExecutor]:
-    """Jobs that have not begun are dropped at the end, so Ctrl-C doesn't wait for them."""
+    """Yield a pool that drops waiting jobs at the end, so that Ctrl-C doesn't wait for them."""
     pool = ThreadPoolExecutor(size, initializer=_give_torch, initargs=(torch.get_num_threads(),))
     try:
         yield pool
@@ -18,14 +18,14 @@ def thread_pool(size: int) -> Iterator[ThreadPoolExecutor]:
 
 
 def _give_torch(threads: int) -> None:
-    """A new thread would keep the number set last, which may be that of `one_thread`."""
+    """Set a new thread's number, or it would keep the last, which may be that of `one_thread`."""
     torch.get_num_threads()  # only its first use reads that number
     torch.set_num_threads(threads)
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """For a small network beside a busy pool, where torch's threads would wait on each other."""
+    """Run a small network on one thread: beside a busy pool, several would wait on each other."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

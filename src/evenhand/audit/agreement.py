@@ -12,7 +12,7 @@ Unit = Sequence[Hashable]  # the value from each coder who coded it
 
 
 def krippendorff_alpha(clusters: Iterable[Iterable[Unit]]) -> Estimate | None:
-    """With a 95% interval from leaving out one cluster (such as an article) at a time.
+    """Return alpha, with a 95% interval from leaving out one cluster at a time.
 
     None where all values are the same, so that chance alone would agree.
     """
@@ -42,7 +42,7 @@ def krippendorff_alpha(clusters: Iterable[Iterable[Unit]]) -> Estimate | None:
 
 
 def _coincidences(units: Iterable[Unit]) -> tuple[float, Counter[Hashable]]:
-    """The weighted pairs that differ, and how often each value could be paired."""
+    """Return the weighted pairs that differ, and how often each value could be paired."""
     disagreement, values = 0.0, Counter[Hashable]()
     for unit in units:
         if len(unit) > 1:

@@ -20,7 +20,7 @@ class Resampled:
     items: float
 
     def __sub__(self, other: "Resampled") -> "Resampled":
-        """A gap between two groups, to compare with the same gap under another model."""
+        """Return a gap between two groups, to compare with the same gap under another model."""
         return Resampled(
             self.value - other.value,
             self.draws - other.draws,
@@ -33,7 +33,7 @@ class ClusterBootstrap:
     """One fixed set of resamples, so that all ratios drawn from it can be compared in pairs."""
 
     def __init__(self, clusters: Sequence[Hashable], seed: int = 0) -> None:
-        """`clusters` names the cluster of each row of the data."""
+        """Draw the resamples. `clusters` names the cluster of each row of the data."""
         numbers: dict[Hashable, int] = {}
         self._cluster_of_row = [numbers.setdefault(name, len(numbers)) for name in clusters]
         size, random = len(numbers), np.random.default_rng(seed)
@@ -42,7 +42,7 @@ class ClusterBootstrap:
             row[:] = np.bincount(random.integers(size, size=size), minlength=size)
 
     def ratio(self, numerators: ArrayLike, denominators: ArrayLike) -> Resampled:
-        """The sum of the rows' numerators over the sum of their denominators."""
+        """Return the sum of the rows' numerators over the sum of their denominators."""
         columns = (np.asarray(each, dtype=float) for each in (numerators, denominators))
         totals = np.stack([np.bincount(self._cluster_of_row, each) for each in columns], axis=1)
         blocks = np.split(self._times_drawn, _RESAMPLES // _BLOCK)

@@ -30,20 +30,20 @@ class Stratum:
 
     @property
     def spread(self) -> float:
-        """The sample variance of the errors."""
+        """Return the sample variance of the errors."""
         squares = self.checked * sum(error**2 for error in self.errors) - sum(self.errors) ** 2
         return squares / (self.checked * max(self.checked - 1, 1))
 
 
 def corrected_total(predicted: float, strata: Sequence[Stratum], at_least: int = 0) -> Estimate:
-    """With a 95% interval. `at_least` is what people have already found."""
+    """Return the total with a 95% interval. `at_least` is what people have already found."""
     total = predicted + sum(stratum.correction for stratum in strata)
     margin = _margin(strata, [stratum.checked for stratum in strata])
     return Estimate(*(max(x, float(at_least)) for x in (total, total - margin, total + margin)))
 
 
 def units_needed(strata: Sequence[Stratum], margin: float) -> int:
-    """How many more to check for an interval of ± `margin`, if the errors go on as they began."""
+    """Return how many more to check for an interval of ± `margin`, if the errors stay alike."""
     populations, checked = [s.population for s in strata], [s.checked for s in strata]
     return bisect_left(
         range(sum(populations) - sum(checked)),
@@ -53,7 +53,7 @@ def units_needed(strata: Sequence[Stratum], margin: float) -> int:
 
 
 def allocate(populations: Sequence[int], sizes: Sequence[int], more: int) -> list[int]:
-    """The samples' sizes after `more` units go, one by one, to the stratum sampled least."""
+    """Return the samples' sizes after `more` units go, one by one, to the least sampled stratum."""
     sizes = list(sizes)
 
     def turn(index: int) -> tuple[bool, float, int]:
@@ -69,7 +69,7 @@ def allocate(populations: Sequence[int], sizes: Sequence[int], more: int) -> lis
 
 
 def _margin(strata: Sequence[Stratum], sizes: Sequence[int]) -> float:
-    """Student's t, with the finite-population correction and Satterthwaite's degrees of freedom."""
+    """Return Student's margin, with the finite-population correction and Satterthwaite's df."""
     sampled = [(s, n) for s, n in zip(strata, sizes, strict=True) if n < s.population]
     if not sampled:
         return 0.0

@@ -47,7 +47,7 @@ def overall(checks: Sequence[Check]) -> Outcome:
 
 
 def size_needed(checks: Sequence[Check], size: int) -> int | None:
-    """About how many items, in place of `size`, would decide if the changes stay as measured."""
+    """Estimate how many items, in place of `size`, would decide if the changes stay as they are."""
     to_pass, to_fail = [], []
     for check in checks:
         change, lower, upper = check.change, check.lower, check.upper
@@ -67,7 +67,7 @@ def size_needed(checks: Sequence[Check], size: int) -> int | None:
 
 
 def mean_of(values: ArrayLike, level: float = 0.975) -> Estimate | None:
-    """Student's interval; None for fewer than two values."""
+    """Return the mean with Student's interval, or None for fewer than two values."""
     sample = np.asarray(values, dtype=float)
     if len(sample) < 2:
         return None
@@ -77,7 +77,7 @@ def mean_of(values: ArrayLike, level: float = 0.975) -> Estimate | None:
 
 
 def mean_change(before: ArrayLike, after: ArrayLike, level: float = 0.975) -> Estimate | None:
-    """The mean after minus the mean before. Items stand in pairs, with NaN for no partner."""
+    """Return the mean after minus the mean before. Items are paired, with NaN for no partner."""
     sides = np.array([before, after], dtype=float)
     sizes = np.isfinite(sides).sum(axis=1, keepdims=True)
     if sizes.min() < 2:
@@ -90,7 +90,7 @@ def mean_change(before: ArrayLike, after: ArrayLike, level: float = 0.975) -> Es
 
 
 def share_change(before: ArrayLike, after: ArrayLike, level: float = 0.975) -> Estimate | None:
-    """`mean_change` of zeros and ones, widened as if one item had gone each way (Bonett, Price)."""
+    """Return `mean_change` of zeros and ones, as if one item had gone each way (Bonett, Price)."""
     if (plain := mean_change(before, after, level)) is None:
         return None
     size = min(np.isfinite(np.asarray(side, dtype=float)).sum() for side in (before, after))

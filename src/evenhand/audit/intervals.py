@@ -26,12 +26,12 @@ def _degrees_of_freedom(clusters: float) -> float:
 
 
 def _variance(draws: np.ndarray, clusters: float) -> float:
-    """The bootstrap's variance, without its small-sample shrinkage."""
+    """Return the bootstrap's variance, without its small-sample shrinkage."""
     return float(np.nanvar(draws)) * clusters / _degrees_of_freedom(clusters)
 
 
 def rate(ratio: Resampled) -> Estimate | None:
-    """Wilson's interval at the sample size that the clustering leaves; None without data."""
+    """Return Wilson's interval at the sample size that clustering leaves, or None without data."""
     if not ratio.items:
         return None
     share, variance = ratio.value, _variance(ratio.draws, ratio.clusters)
@@ -44,7 +44,7 @@ def rate(ratio: Resampled) -> Estimate | None:
 
 
 def gap(first: Resampled, second: Resampled) -> Estimate | None:
-    """One group's rate minus another's, by Newcombe's combination of their two intervals."""
+    """Return one group's rate minus another's, by Newcombe's combination of their two intervals."""
     a, b = rate(first), rate(second)
     if a is None or b is None:
         return None
@@ -65,7 +65,7 @@ def gap(first: Resampled, second: Resampled) -> Estimate | None:
 
 
 def paired_difference(first: Resampled, second: Resampled) -> tuple[Estimate, float] | None:
-    """`first` minus `second` on the same resamples, and its two-sided p-value."""
+    """Return `first` minus `second` on the same resamples, and its two-sided p-value."""
     if not (first.items and second.items):
         return None
     clusters = min(first.clusters, second.clusters)
@@ -83,7 +83,7 @@ def paired_difference(first: Resampled, second: Resampled) -> tuple[Estimate, fl
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """P-values adjusted for testing them all (Holm's step-down method)."""
+    """Return p-values that are adjusted for testing them all (Holm's step-down method)."""
     adjusted, highest = list(p_values), 0.0
     for rank, index in enumerate(np.argsort(p_values)):
         highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))

@@ -13,7 +13,7 @@ _DRAWS = 2000
 
 
 def wilson(hits: int, size: int, level: float = 0.975) -> Estimate | None:
-    """Each bound holds with probability `level`. None without data."""
+    """Return Wilson's interval, or None without data. Each bound holds with probability `level`."""
     if not size:
         return None
     share, z = hits / size, float(ndtri(level))
@@ -23,7 +23,7 @@ def wilson(hits: int, size: int, level: float = 0.975) -> Estimate | None:
 
 
 def strength(confusion: ArrayLike) -> float:
-    """How much of a true change in shares the labels show, at the least: 1 is all, 0 nothing.
+    """Return how much of a true change in shares the labels show at least: 1 is all, 0 nothing.
 
     `confusion` holds counts, [true, labelled].
     """
@@ -35,7 +35,7 @@ def strength(confusion: ArrayLike) -> float:
 
 
 def corrected_shares(counts: ArrayLike, confusion: ArrayLike) -> list[Estimate] | None:
-    """The true shares that would give these counts of labels; None if nothing can be said.
+    """Return the true shares that would give these counts, or None if nothing can be said.
 
     The 95% intervals allow for chance in both the counts and the confusion matrix.
     """

@@ -20,12 +20,12 @@ _SOFTNESS = 0.5  # in standard errors: a hard choice in `cross_fitted` would be 
 
 
 def measured(counts: Counts, wanted: Shares) -> Shares:
-    """The skew of the counts as they are. On average it is at least the true one."""
+    """Return the skew of the counts as they are. On average it is at least the true one."""
     return mean_over_groups(np.abs(shares_of(counts) - wanted).sum(axis=-1) / 2)
 
 
 def cross_fitted(counts: Counts, wanted: Shares) -> Shares:
-    """On average at most the true skew.
+    """Return a cross-fitted skew, which on average is at most the true one.
 
     Skew is the summed excess of the values that are too common. Here the other items of a group
     choose those values, and the item that was left out measures their excess.
@@ -40,7 +40,7 @@ def cross_fitted(counts: Counts, wanted: Shares) -> Shares:
 
 
 def excess(differences: Shares, found: Shares) -> Shares:
-    """The summed `differences` of the values that are too common in `found`.
+    """Return the summed `differences` of the values that are too common in `found`.
 
     Standard errors come from this. Resampled distances fold over at zero, and so vary too little.
     """
@@ -49,7 +49,7 @@ def excess(differences: Shares, found: Shares) -> Shares:
 
 
 def skew(counts: ArrayLike, wanted: ArrayLike) -> Estimate | None:
-    """With a 95% interval for these very groups; None without data."""
+    """Return the skew with a 95% interval for these very groups, or None without data."""
     table, target = np.asarray(counts), np.asarray(wanted, dtype=float)
     table = table[table.sum(axis=1) > 0]
     if not len(table):
@@ -66,7 +66,7 @@ def skew(counts: ArrayLike, wanted: ArrayLike) -> Estimate | None:
 
 
 def chance(counts: ArrayLike, wanted: ArrayLike) -> float | None:
-    """What groups of these sizes would measure on average if their true skew were 0."""
+    """Return what groups of these sizes would measure on average if their true skew were 0."""
     sizes, target = np.asarray(counts).sum(axis=1), np.asarray(wanted, dtype=float)
     if not sizes.any():
         return None
@@ -77,7 +77,7 @@ def chance(counts: ArrayLike, wanted: ArrayLike) -> float | None:
 
 
 def pseudo_items(size: ArrayLike, groups: int) -> Shares:
-    """Added to a group before resampling, since a few items that agree don't prove the rest."""
+    """Return the items to add before resampling, as a few that agree don't prove the rest."""
     return np.asarray(4 / groups + 1 / np.asarray(size), dtype=float)
 
 

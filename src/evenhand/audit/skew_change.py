@@ -23,7 +23,9 @@ _PERMUTATIONS = 2000
 
 
 class PairedSkew:
-    """Each group is an array [item, 2]: its value's index before and after, or MISSING.
+    """The skew of two models that were given the same items.
+
+    Each group is an array [item, 2]: its value's index before and after, or MISSING.
 
     An item without a partner is MISSING on the other side. Groups with nothing on one side
     can't be compared, and are left out.
@@ -39,7 +41,7 @@ class PairedSkew:
         return bool(self._groups)
 
     def change(self, level: float = 0.975) -> Estimate:
-        """After minus before. Each bound holds with probability `level`."""
+        """Return the skew after minus that before. Each bound holds with probability `level`."""
         data, draws = self._each_group(self._counts), self._each_group(self._redraw)
         z, wanted = float(ndtri(level)), self._wanted
         found, redrawn = shares_of(data), shares_of(draws)
@@ -56,7 +58,7 @@ class PairedSkew:
         return Estimate(value, min(lower, value), max(upper, value))
 
     def test(self, *, pooled: bool = False) -> tuple[int, float]:
-        """The direction (1: more skewed after) and two-sided p-value of a permutation test."""
+        """Return a permutation test's direction (1: more skewed after) and two-sided p-value."""
         found, by_chance = (
             self._difference(counts.sum(axis=-2, keepdims=True) if pooled else counts)
             for counts in map(self._each_group, (self._counts, self._permute))
@@ -66,7 +68,7 @@ class PairedSkew:
         return int(np.sign(as_low - as_high)), min(1.0, float(p_value))
 
     def _tally(self, pairs: Counts) -> tuple[Counts, Counts]:
-        """Each distinct pair, and how often it occurs."""
+        """Return each distinct pair, and how often it occurs."""
         codes = pairs @ [len(self._wanted) + 1, 1]
         _, first, times = np.unique(codes, return_index=True, return_counts=True)
         return pairs[first], times
@@ -75,7 +77,7 @@ class PairedSkew:
         return measured(counts[1], self._wanted) - measured(counts[0], self._wanted)
 
     def _each_group(self, count: Callable[[Counts, Counts], Counts]) -> Counts:
-        """[side, ..., group, value]"""
+        """Return each group's counts, as an array [side, ..., group, value]."""
         self._random = np.random.default_rng(0)
         return np.stack([count(*group) for group in self._groups], axis=-2)
 
@@ -90,7 +92,7 @@ class PairedSkew:
         return self._counts(pairs, drawn[:, :-1]) + pseudo
 
     def _permute(self, pairs: Counts, times: Counts) -> Counts:
-        """Partners swap sides and single items are dealt out anew, so each side keeps its size."""
+        """Swap partners' sides and deal single items out anew, so that each side keeps its size."""
         whole = (pairs != MISSING).all(axis=1)
         swapped = self._random.binomial(times[whole], 0.5, (_PERMUTATIONS, whole.sum()))
         partners = self._counts(pairs[whole], times[whole] - swapped)

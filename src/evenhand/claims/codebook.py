@@ -25,13 +25,13 @@ class Codebook:
     texts: Mapping[str, list[str]] = field(default_factory=dict)  # all that describes each code
 
     def with_parents(self, codes: Iterable[str]) -> list[str]:
-        """Each code after its major category."""
+        """Return each code after its major category."""
         pairs = ((self.parents.get(code, code), code) for code in codes)
         return list(dict.fromkeys(code for pair in pairs for code in pair))
 
 
 def read_codebook(path: str | PathLike[str]) -> Codebook:
-    """A code may take several rows, as when two drafted groups are merged."""
+    """Read a codebook. A code may take several rows, as when two drafted groups are merged."""
     table = tables.read(Path(path), _COLUMNS)
     if not table.columns.keys() & {"code", "name", "description"}:
         raise EvenhandError(
@@ -67,6 +67,6 @@ def read_codebook(path: str | PathLike[str]) -> Codebook:
 
 
 def _told_apart(labels: Mapping[str, str]) -> dict[str, str]:
-    """Many a codebook has a "General" under every heading, and they must not become one node."""
+    """Add the code to a label that recurs, or every heading's "General" would be one node."""
     uses = Counter(labels.values())
     return {code: f"{text} ({code})" if uses[text] > 1 else text for code, text in labels.items()}

@@ -64,7 +64,7 @@ def spool(articles: Iterable[Article]) -> Corpus:
 
 
 def describe(articles: Iterable[Article]) -> str:
-    """What to call some articles in a message."""
+    """Return what to call some articles in a message."""
     files = articles.files if isinstance(articles, Corpus) else ()
     if not files:
         return "the corpus"
@@ -72,7 +72,7 @@ def describe(articles: Iterable[Article]) -> str:
 
 
 def for_training(corpus: Corpus) -> Corpus:
-    """Without a project's random sample, which would no longer show a model's errors."""
+    """Leave out a project's random sample, which after training would not show a model's errors."""
 
     def articles() -> Iterator[Article]:
         return (each for each in corpus if not (found := sampling_info(each)) or not found.held_out)

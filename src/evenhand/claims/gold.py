@@ -19,8 +19,6 @@ from evenhand.errors import EvenhandError
 
 log = logging.getLogger(__name__)
 
-# The coding that counts as truth in training and audits. Predictions never pass for it.
-
 # The variable that marks the categories which `claims label` guessed for a person's claim.
 GUESSED = "categories_guessed_by"
 
@@ -58,7 +56,7 @@ class CodedArticle:
 
 
 def coded_articles(corpus: Iterable[Article], coder: str | None = None) -> list[CodedArticle]:
-    """The articles under `coder`'s coding, or else under their first reference coding."""
+    """Return the articles under `coder`'s coding, or else under their first reference coding."""
     coded, left_out, with_several = [], [], 0
     coders: set[str] = set()
     for article in corpus:
@@ -160,10 +158,9 @@ def fingerprint(articles: Iterable[CodedArticle]) -> str:
     return digest.hexdigest()
 
 
-# The paper's bands of actor frequency (its Table 1).
-
-
 class Band(StrEnum):
+    """A band of actor frequency, as in the paper's Table 1."""
+
     UNSEEN = "unseen"
     LOW = "low"
     MID = "mid"
@@ -188,11 +185,8 @@ def count_actors(claims: Iterable[Claim]) -> Counter[str]:
     return Counter(claim.actor for claim in claims if claim.actor)
 
 
-# Split coded articles by group, never by sentence.
-
-
 def assign_folds(articles: Sequence[CodedArticle], folds: int, seed: int) -> list[int]:
-    """Each article's fold. Groups are dealt out in order of their claims, to keep folds alike."""
+    """Return each article's fold. Groups are dealt out by their claims, to keep folds alike."""
     claims: Counter[str] = Counter()
     for article in articles:
         claims[article.group] += len(article.claims)
@@ -209,6 +203,6 @@ def assign_folds(articles: Sequence[CodedArticle], folds: int, seed: int) -> lis
 def hold_out(
     articles: Sequence[CodedArticle], assigned: Sequence[int], fold: int
 ) -> tuple[list[CodedArticle], list[CodedArticle]]:
-    """The articles outside a fold, and those in it."""
+    """Return the articles outside a fold, and those in it."""
     pairs = list(zip(articles, assigned, strict=True))
     return [a for a, f in pairs if f != fold], [a for a, f in pairs if f == fold]

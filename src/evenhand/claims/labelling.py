@@ -104,7 +104,7 @@ def labelled(
     aliases: Aliases | None,
     only: str | None = None,
 ) -> Iterator[Article]:
-    """`only` names the one coding whose categories may change."""
+    """Yield the labelled articles. `only` names the one coding whose categories may change."""
     tally: Counter[str] = Counter()
     stream = iter(articles)
     while chunk := list(islice(stream, _ARTICLES_AT_ONCE)):

@@ -20,7 +20,10 @@ _TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
 class Evaluation:
-    """Two evaluations of the same articles with the same seed share their resamples."""
+    """Precision, recall and F scores of flagged sentences against coded claims.
+
+    Two evaluations of the same articles with the same seed share their resamples.
+    """
 
     def __init__(
         self, articles: Sequence[CodedArticle], flagged: Sequence[NDArray[np.bool_]], seed: int = 0
@@ -45,7 +48,7 @@ class Evaluation:
         return self.bootstrap.ratio(list(map(sum, included)), list(map(len, included)))
 
     def recall_in(self, counts: Mapping[str, int], *bands: Band) -> Resampled:
-        """On local claims, as in the paper: only a name in the sentence can sway the model."""
+        """Return recall on local claims, as in the paper: only a name in them can sway a model."""
         return self.recall(lambda claim: band_of_local(claim, counts) in bands)
 
     def f_score(self, beta: float) -> Resampled:
@@ -68,7 +71,7 @@ class Evaluation:
         )
 
     def token_f1(self) -> Resampled:
-        """F1 of the tokens inside claims: the figure of the paper's section 2."""
+        """Return f1 of the tokens inside claims: the figure of the paper's section 2."""
         shared, total = [], []
         for article, flags in self._pairs:
             tokens = _TOKEN.finditer(article.text if article.complete else "")
@@ -106,8 +109,6 @@ class GroupRecall:
         return cls(int(recall.items), rate(recall))
 
 
-# Choose the score from which a sentence counts as a claim.
-
 Scores = Sequence[NDArray[np.float64]]  # for each article, its sentences' scores
 
 
@@ -116,7 +117,7 @@ def by_article(articles: Sequence[CodedArticle], scores: NDArray[np.float64]) ->
 
 
 def claim_scores(articles: Sequence[CodedArticle], scores: Scores) -> NDArray[np.float64]:
-    """For each coded claim, the best score of a sentence that overlaps it."""
+    """Return for each coded claim the best score of a sentence that overlaps it."""
     return np.array(
         [
             article_scores[indices].max(initial=-1.0)
@@ -129,7 +130,7 @@ def claim_scores(articles: Sequence[CodedArticle], scores: Scores) -> NDArray[np
 def best_threshold(
     articles: Sequence[CodedArticle], scores: Scores, min_precision: float = 0.0
 ) -> float:
-    """The threshold with the best F2 by claim, among those that are precise enough."""
+    """Return the threshold with the best F2 by claim, among those that are precise enough."""
     of_claims = np.sort(claim_scores(articles, scores))
     of_sentences = np.concatenate(scores)
     of_right = np.sort(of_sentences[np.concatenate([article.is_claim for article in articles])])
@@ -142,5 +143,5 @@ def best_threshold(
     precision = reaching(of_right) / reaching(np.sort(of_sentences)).clip(1)
     recall = reaching(of_claims) / len(of_claims)
     f2 = 5 * precision * recall / (4 * precision + recall).clip(1e-12)
-    merit = np.where(precision >= min_precision, f2, precision - 1)
-    return float(candidates[merit.argmax()]) if len(candidates) else 0.5
+    score = np.where(precision >= min_precision, f2, precision - 1)
+    return float(candidates[score.argmax()]) if len(candidates) else 0.5

@@ -18,7 +18,7 @@ def _folded(letter: str) -> str:
 
 
 def letters(text: str) -> str:
-    """Without case, accents, spaces and punctuation."""
+    """Return the text without case, accents, spaces and punctuation."""
     return "".join(map(_folded, _LETTER.findall(text)))
 
 
@@ -27,7 +27,7 @@ class Finder:
         self.text = text
 
     def find(self, quotation: str) -> list[Span]:
-        """Every place where it stands exactly, or else where its letters do."""
+        """Return every place where the quotation stands exactly, or else where its letters do."""
         exact = [(at, at + len(quotation)) for at in _occurrences(quotation, self.text)]
         parts = [part for part in map(letters, _OMISSION.split(quotation)) if part]
         if exact or not parts:

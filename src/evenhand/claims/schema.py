@@ -42,7 +42,7 @@ class _Record(BaseModel):
         return {key: value for key, value in data.items() if value is not None or key not in known}
 
     def to_dict(self) -> dict[str, Any]:
-        """As in a corpus file: absent keys stay absent, unknown ones pass through."""
+        """Return it as in a corpus file: absent keys stay absent, unknown ones pass through."""
         return self.model_dump(mode="json", exclude_unset=True)
 
 
@@ -154,7 +154,7 @@ class Article(_Record):
         return self.sentences or split_sentences(self.text)
 
     def all_codings(self) -> list[Coding]:
-        """`codings`, or the complete reference codings that their absence stands for."""
+        """Return `codings`, or the complete reference codings that their absence stands for."""
         if self.claims is None:
             return []
         if self.codings:
@@ -163,7 +163,7 @@ class Article(_Record):
         return list(map(_complete_reference, coders or ["reference"]))
 
     def coded_claims(self) -> list[tuple[Coding, Claim]]:
-        """Each claim with the coding that it belongs to."""
+        """Return each claim with the coding that it belongs to."""
         codings = self.all_codings()
         if len(codings) == 1:
             return [(codings[0], claim) for claim in self.claims or []]
@@ -175,7 +175,7 @@ Record = dict[str, Any]
 
 
 def present(record: Record) -> Record:
-    """Without the keys that hold nothing."""
+    """Return the record without the keys that hold nothing."""
     return {key: value for key, value in record.items() if value not in (None, "", [], {})}
 
 
@@ -207,7 +207,7 @@ class SamplingInfo(BaseModel):
 
 
 def sampling_info(article: Article) -> SamplingInfo | None:
-    """None for an article that comes from no project, whatever else its `review` may mean."""
+    """Return the article's place in its project's sample, or None if it is from no project."""
     recorded = (article.model_extra or {}).get(SAMPLING_KEY)
     if not isinstance(recorded, dict) or "held_out" not in recorded:
         return None
@@ -218,7 +218,7 @@ def sampling_info(article: Article) -> SamplingInfo | None:
 
 
 def rejected_from(coding: Coding) -> list[Claim]:
-    """A model's claims that a person has turned down. Only its raw count still includes them."""
+    """Return a model's claims that a person turned down. Only its raw count includes them."""
     try:
         return _CLAIMS.validate_python((coding.model_extra or {}).get("rejected") or [])
     except ValidationError as error:
@@ -231,15 +231,12 @@ def _altered(what: str, error: ValidationError) -> EvenhandError:
     )
 
 
-# Who coded an article, for formats that name only each statement's coder.
-
-
 def is_detector(coder: str) -> bool:
     return coder.startswith("evenhand-")
 
 
 def shared_codings(coders: Iterable[str], known: Sequence[Record] = ()) -> list[Record]:
-    """`known` and the codings of any further `coders`, who are taken to share the work.
+    """Return `known` and the codings of any further `coders`, who are taken to share the work.
 
     Apart, each one's coding would make non-claims of the other's statements.
     """

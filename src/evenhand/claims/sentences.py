@@ -26,7 +26,7 @@ _WRAP_WIDTHS = range(25, 135)
 
 
 def split_sentences(text: str) -> list[Span]:
-    """Sentence spans, trimmed of white space. Nothing else is left out."""
+    """Return the sentences' spans, trimmed of white space. Nothing else is left out."""
     rules = RULES[guess_language(text)]
     cuts = {0, len(text), *_line_cuts(text, rules), *_stop_cuts(text, rules)}
     pieces = (_CONTENT.search(text, start, end) for start, end in pairwise(sorted(cuts)))
@@ -65,7 +65,7 @@ def _stop_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
 
 
 def _full_stop_ends(before: list[str], following: str, rules: LanguageRules) -> bool:
-    """Whether a full stop ends the sentence, rather than an abbreviation or an ordinal."""
+    """Tell whether a full stop ends the sentence, rather than an abbreviation or an ordinal."""
     earlier, word = (part.lstrip(QUOTES + "([") for part in ["", "", *before][-2:])
     last_part = re.split(r"[-/]", word)[-1]
     if word.isdigit() and len(word) < 3 and (not earlier or before[-1].startswith("(")):
@@ -90,7 +90,7 @@ def _full_stop_ends(before: list[str], following: str, rules: LanguageRules) -> 
 
 
 def _line_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
-    """Line ends that end a headline or a paragraph, as opposed to hard wraps."""
+    """Yield the line ends that end a headline or a paragraph, as opposed to hard wraps."""
     for block in _blocks(text):
         lengths = sorted(len(line[0].rstrip()) for line in block)
         width = lengths[len(lengths) * 9 // 10]  # one overlong address mustn't set the width
@@ -101,7 +101,7 @@ def _line_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
 
 
 def _blocks(text: str) -> Iterator[list[re.Match[str]]]:
-    """Runs of lines with no blank line between them."""
+    """Yield runs of lines with no blank line between them."""
     block: list[re.Match[str]] = []
     for line in _LINE.finditer(text):
         if line[0].isspace():
@@ -128,8 +128,6 @@ def _wraps(line: str, next_line: str, width: int, rules: LanguageRules) -> bool:
     next_word_would_not_fit = len(line) + 1 + len(next_line.split(maxsplit=1)[0]) > 0.85 * width
     return width in _WRAP_WIDTHS and next_word_would_not_fit
 
-
-# The form in which models read a sentence, with the way back to the original offsets.
 
 _NOISE = re.compile(
     r"(?P<hyphenation>(?<=[^\W\d_])[-\u00ad][ \t]*\r?\n\s*(?=[a-zäöüß])(?!(?:und|oder|bis)\b))"

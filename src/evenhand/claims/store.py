@@ -40,7 +40,7 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """What is added inside it is kept whole or not at all."""
+        """Keep what is added inside the block whole or not at all."""
         try:
             with self._database:
                 yield
@@ -61,7 +61,7 @@ class Store:
         return Origin(*row) if row else None
 
     def free_id(self, wanted: str, file_name: str) -> str:
-        """`wanted`, or else 'wanted@file', 'wanted@file#2' and so on."""
+        """Return `wanted`, or else 'wanted@file', 'wanted@file#2' and so on."""
         candidate, number = wanted, 1
         while self.origin(candidate):
             candidate = f"{wanted}@{file_name}" + (f"#{number}" if number > 1 else "")

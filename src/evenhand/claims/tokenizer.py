@@ -16,8 +16,6 @@ from torch.nn.utils.rnn import pad_sequence
 from evenhand.claims.sentences import Span, normalise, replace_spans
 from evenhand.errors import EvenhandError
 
-# An encoder's word pieces. Once they are saved, using them doesn't need transformers.
-
 # Longer sentences are read in windows. Using all 512 positions would drown a claim in far more text
 # than any training sentence had.
 _WINDOW = 128
@@ -25,6 +23,8 @@ _WINDOW = 128
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """An encoder's word pieces. Once they are saved, using them doesn't need transformers."""
+
     definition: str  # as in a tokenizer.json
     placeholder: str
     window: int  # in tokens, with [CLS] and [SEP]
@@ -53,14 +53,12 @@ class Vocabulary:
         return tokenizer
 
     def encode(self, text: str, overlap: int = 0) -> list[Encoding]:
-        """One window, or as many as it takes."""
+        """Encode a text as one window, or as many as it takes."""
         whole = self._tokenizer.encode(text, add_special_tokens=False)
         whole.truncate(self.window - self._tokenizer.num_special_tokens_to_add(False), overlap)
         first = self._tokenizer.post_process(whole)
         return [first, *first.overflowing]
 
-
-# From sentences to the token ids that the classifier reads, in training and prediction alike.
 
 Window = tuple[int, ...]
 
@@ -89,13 +87,13 @@ class Tokenizer:
     masker: Masks
 
     def windows(self, sentences: Sequence[str]) -> list[list[Window]]:
-        """Each sentence masked and tokenised: one window, or as many as it takes."""
+        """Return each sentence masked and tokenised: one window, or as many as it takes."""
         encode, overlap = self.vocabulary.encode, self.vocabulary.window // 3
         masked = self.masker.mask(sentences, self.vocabulary.placeholder) if sentences else []
         return [[tuple(each.ids) for each in encode(_as_read(text)[0], overlap)] for text in masked]
 
     def align(self, sentences: Sequence[str]) -> list[Aligned]:
-        """The same tokens as `windows` gives, except that a long sentence's don't overlap."""
+        """Return the tokens of `windows` with their words. A long sentence's don't overlap."""
         hidden = self.masker.spans(sentences)
         return [self._align(*each) for each in zip(sentences, hidden, strict=True)]
 
@@ -123,14 +121,14 @@ class Tokenizer:
 
 
 def _as_read(masked: str) -> tuple[str, list[Span]]:
-    """The text that is tokenised, and for each of its characters the span that it stands for."""
+    """Return the text that is tokenised, and the span that each of its characters stands for."""
     text, origins = normalise(masked)
     kept = [each for letter, each in zip(text, origins, strict=True) if letter not in _QUOTES]
     return text.translate(_TYPOGRAPHY), kept
 
 
 def batches_by_length(windows: Sequence[Window], tokens: int = 1024) -> Iterator[list[Window]]:
-    """The distinct windows, batched so that little is padding."""
+    """Yield the distinct windows, batched so that little is padding."""
     batch: list[Window] = []
     for window in sorted(set(windows), key=lambda window: (len(window), window)):
         if batch and (len(batch) + 1) * len(window) > tokens:
@@ -144,18 +142,15 @@ def batches_by_length(windows: Sequence[Window], tokens: int = 1024) -> Iterator
 def score_sentences(
     sentences: Sequence[Sequence[Window]], score_batch: Callable[[list[Window]], list[float]]
 ) -> NDArray[np.float64]:
-    """A sentence scores as its best window. Equal windows are scored once, so exactly alike."""
+    """Score each sentence as its best window. Equal windows are scored once, so exactly alike."""
     scores: dict[Window, float] = {}
     for batch in batches_by_length([window for sentence in sentences for window in sentence]):
         scores.update(zip(batch, score_batch(batch), strict=True))
     return np.array([max(scores[window] for window in sentence) for sentence in sentences])
 
 
-# Rows of any length as one batch.
-
-
 def pad(rows: Sequence[Tensor], device: torch.device, fill: int = 0) -> tuple[Tensor, Tensor]:
-    """The batch, and the mask that is true on its real positions."""
+    """Return rows of any length as one batch, and the mask that is true on its real positions."""
     lengths = torch.tensor([len(row) for row in rows])
     batch = pad_sequence(list(rows), batch_first=True, padding_value=fill)
     return batch.to(device), (torch.arange(batch.shape[1]) < lengths[:, None]).to(device)

@@ -14,8 +14,6 @@ from evenhand.errors import EvenhandError
 from evenhand.tables.dates import order_shown_by
 from evenhand.tables.headers import plain
 
-# The rows of a table of aliases, as people fill them in.
-
 COLUMNS = {
     "alias": [
         *"alias aliases aliase variant variants variante varianten".split(),
@@ -37,6 +35,8 @@ ALWAYS = ("0000-01-01", "9999-12-31")
 
 @dataclass(frozen=True)
 class AliasRow:
+    """A row of the table of aliases."""
+
     place: str
     alias: str
     actor: str
@@ -66,7 +66,7 @@ def read_entries(path: Path) -> list[AliasRow]:
 
 
 def _listed_in_one_cell(entries: list[AliasRow]) -> Iterator[AliasRow]:
-    """'Brandl; die Ministerin'. A name that has a row of its own follows that row."""
+    """Yield a row for each name in 'Brandl; die Ministerin', unless it has a row of its own."""
     own = {key_of(entry.alias) for entry in entries}
     for entry in entries:
         names = re.split(r"[;|\n]", entry.alias) if entry.alias != entry.actor else []
@@ -89,7 +89,7 @@ def _entry(row: tables.Row, order: tables.DateOrder | None) -> AliasRow:
 
 
 def _day(row: tables.Row, key: str, open_end: str, order: tables.DateOrder | None) -> str:
-    """A year or a month alone stands for the whole of it."""
+    """Return a row's first or last day. A year or a month alone stands for the whole of it."""
     cell = "" if row[key].lower() in _STILL else row.value(key).removesuffix(".0")
     if re.fullmatch(r"(\d{4}(-(0[1-9]|1[0-2]))?)?", cell):
         return cell + open_end[len(cell) :]
@@ -120,7 +120,7 @@ class Aliases:
         return any(entry.days != ALWAYS for own in self._by_alias.values() for entry in own)
 
     def canonical(self, name: str, date: str | None) -> str:
-        """An actor may itself be an alias, as after two rounds of merging."""
+        """Return the actor for a name, which may itself be an alias after two rounds of merging."""
         passed = []
         while entry := next(
             (e for e in self._by_alias.get(key_of(name), []) if e.holds_on(date)), None
@@ -137,7 +137,10 @@ class Aliases:
         return name
 
     def apply(self, claim: Claim, date: str | None) -> Claim:
-        """An affiliation in the table takes the place of the one that the article states."""
+        """Return the claim with the table's name, kind and organisation for its actor.
+
+        An affiliation in the table takes the place of the one that the article states.
+        """
         actor = claim.actor and self.canonical(claim.actor, date)
         entries = [e for e in self._by_actor.get(key_of(actor or ""), []) if e.holds_on(date)]
         organization = next((e.organization for e in entries if e.organization), claim.organization)

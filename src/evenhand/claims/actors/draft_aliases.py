@@ -16,7 +16,7 @@ Sighting = tuple[str, str]  # a day, or "" if unknown, and the organisation stat
 
 
 def draft_actors(corpus: Iterable[Article]) -> list[Sequence[object]]:
-    """A header and rows: the most quoted actors first, each followed by its aliases."""
+    """Return a header and rows: the most quoted actors first, each followed by its aliases."""
     claims: Counter[str] = Counter()
     kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
     sightings: defaultdict[str, Counter[Sighting]] = defaultdict(Counter)
@@ -59,7 +59,7 @@ def draft_actors(corpus: Iterable[Article]) -> list[Sequence[object]]:
 
 
 def _merged_people(names: Sequence[str]) -> dict[str, str]:
-    """A short form joins a full name only if it fits no second one."""
+    """Map each name to its fullest form. A short form joins one only if it fits no second."""
     spelling: dict[tuple[str, ...], str] = {}
     by_surname: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
     for name in names:
@@ -87,7 +87,7 @@ def _name_parts(name: str) -> tuple[str, ...]:
 
 
 def _shortens(short: tuple[str, ...], full: tuple[str, ...]) -> bool:
-    """Each word of `short` is in `full`, in order, whole or as its initial."""
+    """Tell whether each word of `short` is in `full`, in order, whole or as its initial."""
     rest = iter(full)
     return all(any(word in (each, each[0]) for each in rest) for word in short)
 
@@ -95,7 +95,7 @@ def _shortens(short: tuple[str, ...], full: tuple[str, ...]) -> bool:
 def _merged_others(
     names: Sequence[str], long_forms: Mapping[str, set[tuple[str, ...]]]
 ) -> dict[str, str]:
-    """Inflected forms and abbreviations join the most frequent of them."""
+    """Map inflected forms and abbreviations to the most frequent of them."""
     spelling: dict[tuple[str, ...], str] = {}
     merged = {}
     for name in names:
@@ -106,7 +106,7 @@ def _merged_others(
 
 
 def _affiliations(seen: Sequence[Sighting]) -> Iterator[tuple[str | None, str | None, str | None]]:
-    """Dated ones where one organisation followed another for good; else the most stated."""
+    """Yield dated rows where one organisation followed another for good, else the most stated."""
     counts = Counter(organization for _, organization in seen)
     dated = sorted({each for each in seen if each[0]})
     spells = [list(spell) for _, spell in groupby(dated, key=lambda each: each[1])]

@@ -14,7 +14,7 @@ _NAME_BEFORE = re.compile(r"(?:[\w-]+ ){0,6}[A-ZÄÖÜ][\w-]+$")
 
 
 def introduced(text: str) -> Iterator[tuple[str, Span]]:
-    """Each abbreviation with the span of its long form. "Brandl (SPD)" is none."""
+    """Yield each abbreviation with the span of its long form. "Brandl (SPD)" is none."""
     for short in _IN_BRACKETS.finditer(text):
         end = short.start()
         before = _NAME_BEFORE.search(text, max(0, end - 100), end)
@@ -30,7 +30,7 @@ def introduced(text: str) -> Iterator[tuple[str, Span]]:
 
 
 def _has_stray_word(name: str, short: str) -> bool:
-    """S, P and D are in "Sprecher Peter Brandl" too, but B is not in SPD."""
+    """Tell whether a word's initial is missing from `short`, as Peter Brandl's B is from SPD."""
     return any(word[0].isupper() and word[0] not in short.upper() for word in name.split())
 
 

@@ -23,7 +23,7 @@ class NameMention:
 
 
 class MentionIndex:
-    """Every list of entries is in the order of the text."""
+    """An index of where an article names people. Its lists are in the order of the text."""
 
     def __init__(self, text: str, entries: Sequence[NameMention]) -> None:
         self._text, self.entries = text, entries
@@ -46,7 +46,7 @@ class MentionIndex:
         return tuple(folded(name)) in self._named
 
     def longer_than(self, name: str) -> list[NameMention]:
-        """Those that end in it, or else begin with it: "Ban" is Ban Ki-moon."""
+        """Return the names that end in this one, or else begin with it: "Ban" is Ban Ki-moon."""
         parts = tuple(folded(name))
         found = self._ending.get(parts) or self._beginning.get(parts, [])
         # One that holds another whole name has a title, or a neighbour, stuck to it.
@@ -54,7 +54,7 @@ class MentionIndex:
         return [entry for entry in found if entry.name not in stuck] or found
 
     def spans_of(self, name: str) -> list[Span]:
-        """Where it stands, in full or as its last words."""
+        """Return where a name stands, in full or as its last words."""
         parts = tuple(folded(name))
         endings = (parts[first:] for first in range(len(parts)))
         return sorted(entry.span for each in endings for entry in self._named.get(each, []))
@@ -74,7 +74,7 @@ def count_up_to(entries: Sequence[NameMention], offset: int) -> int:
 
 
 def nearest(entries: Sequence[NameMention], span: Span) -> NameMention:
-    """The last one before `span`, or else the first one after it."""
+    """Return the last entry before `span`, or else the first one after it."""
     return entries[max(0, count_up_to(entries, span[0]) - 1)]
 
 
@@ -87,7 +87,7 @@ class People:
     def __init__(
         self, text: str, names: Sequence[Span], rules: LanguageRules, organizations: Organizations
     ) -> None:
-        """`names` are the tagger's, in order."""
+        """Index the `names` that the tagger found, which are in order."""
         self._text, self._rules = text, rules
         self._spans_of: dict[str, list[Span]] = {}
         names = [span for name in names if (span := _capitalised_part(text, name))]
@@ -103,7 +103,7 @@ class People:
         self._longer_than = cache(self._index.longer_than)
 
     def full_name(self, span: Span) -> str | None:
-        """The longest form of the name at `span`. None if it is no one's name."""
+        """Return the longest form of the name at `span`, or None if it is no one's name."""
         name = self._name_at(span)
         is_short = " " not in name or name.split(" ")[0].lower() in _PARTICLES
         if is_short and (longer := self._longer_than(name)):
@@ -114,7 +114,7 @@ class People:
         return name if self._index.has(name) else None
 
     def holder(self, title: Span) -> str | None:
-        """Who "die Kanzlerin" is: one named with that title, or else the last one named."""
+        """Return who "die Kanzlerin" is: one named with that title, or else the last one named."""
         rules, place = self._rules, count_up_to(self._index.entries, title[0])
         around = self._index.entries[max(0, place - _NAMES_AROUND) : place + _NAMES_AROUND]
         if beside := [each for each in around if each.span[0] == title[1] + 1]:
@@ -136,7 +136,7 @@ class People:
         return self._nominative(tidy(self._text[slice(*span)]))
 
     def _words_around(self, span: Span) -> str:
-        """The two words before a name, and the apposition after it."""
+        """Return the two words before a name, and the apposition after it."""
         start, end = span
         before = re.search(r"(?:[\w-]+,? +){0,2}$", self._text[max(0, start - 80) : start])
         after = re.match(r", [^,.]*", self._text[end : end + 80])
@@ -144,7 +144,7 @@ class People:
 
 
 def _capitalised_part(text: str, span: Span) -> Span | None:
-    """The tagger errs on the side of too much, as in "der Mahrer"."""
+    """Trim a name to its capitalised words, as the tagger may take in "der Mahrer"."""
     kept = [
         word
         for word in re.compile(r"\S+").finditer(text, *span)

@@ -72,7 +72,7 @@ class ActorResolver:
         tagger: str | None,
         expected: Sequence[Language] = (),
     ) -> None:
-        """`expected` holds the coder's languages, which decide where the text does not."""
+        """Pick the rules. The coder's `expected` languages decide where the text does not."""
         language = guess_language(text, expected)
         self._text, self._sentences, self._rules = text, sentences, RULES[language]
         self._tagger = Masker(Method.MASK_NAME, language, tagger or self._rules.tagger)
@@ -92,7 +92,7 @@ class ActorResolver:
         return People(self._text, sorted(names), self._rules, self._organizations)
 
     def claimants(self, sentence: Span, mentions: Sequence[Mention]) -> list[Actor]:
-        """Who makes a claim, given the mentions that the actor head points at."""
+        """Return who makes a claim, given the mentions that the actor head points at."""
         start, end = sentence
         speaker = self._turns.speaker_of(sentence)
         # Whoever holds the floor speaks for themselves, unless they report another's claim.
@@ -102,7 +102,7 @@ class ActorResolver:
         return sorted(self.actors(mentions), key=lambda actor: actor.span)
 
     def actors(self, mentions: Sequence[Mention]) -> list[Actor]:
-        """Each actor once, however often it is mentioned."""
+        """Return each actor once, however often it is mentioned."""
         actors: dict[str, Actor] = {}
         for actor in map(self._actor, mentions):
             actors.setdefault(actor.name, actor)

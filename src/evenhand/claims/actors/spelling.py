@@ -9,18 +9,18 @@ _TRANSLITERATION = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ı": "i",
 
 
 def tidy(name: str) -> str:
-    """Without line breaks, soft hyphens, quotation marks or a possessive apostrophe."""
+    """Return a name without line breaks, soft hyphens, quotation marks or a possessive's mark."""
     name = " ".join(re.sub('["„“”«»‹›‚‘]', "", normalise(name)[0]).split())
     return re.sub(r"['’]s?$", "", name)
 
 
 def folded(name: str) -> list[str]:
-    """The words of a name, blind to case, accents and punctuation: Erdoğan is Erdogan."""
+    """Return a name's words, blind to case, accents and punctuation: Erdoğan is Erdogan."""
     letters = unicodedata.normalize("NFKD", tidy(name).casefold().translate(_TRANSLITERATION))
     return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
 
 
 def stems(name: str) -> list[str]:
-    """`folded`, and blind to inflection too: "der Grünen" is "die Grüne"."""
+    """Return a name's `folded` words, blind to inflection too: "der Grünen" is "die Grüne"."""
     kept = [word for word in folded(name) if word not in ("der", "die", "das", "des", "the")]
     return [re.sub(r"(?<=\w{4})(?:e[mnrs]?|s)$", "", word) for word in kept or folded(name)]

@@ -84,7 +84,7 @@ class Cluster:
 
 
 class Worker:
-    """Ray starts another if one dies, and gives it that one's chunks."""
+    """A process that codes chunks. If one dies, Ray starts another and gives it those chunks."""
 
     def __init__(self, job: DetectJob) -> None:
         self._job = job
@@ -134,8 +134,6 @@ def _fetch(shelf: Path, row: Row) -> Row:
     return {"number": number, "articles": articles}
 
 
-# Join a Ray cluster, or start one that talks to nothing outside this machine.
-
 _QUIET = {"RAY_DATA_LOG_LEVEL": "ERROR", "RAY_BACKEND_LOG_LEVEL": "fatal"}  # unless they are set
 _UNREPORTED = {"RAY_USAGE_STATS_ENABLED": "0"}
 # Despite its name, this keeps Ray to the loopback address on Linux too.
@@ -149,7 +147,7 @@ def require_ray() -> None:
 
 @contextmanager
 def connected(address: str, cpus: int | None) -> Iterator[None]:
-    """The address "local" is a new cluster with so many `cpus`, which ends with the block."""
+    """Connect to Ray for the block. The address "local" is a new cluster with so many `cpus`."""
     is_own = address == "local"
     settings = _QUIET | dict(os.environ) | _UNREPORTED
     with patch.dict(os.environ, settings | _LOOPBACK if is_own else settings):

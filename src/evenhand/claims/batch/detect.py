@@ -122,7 +122,7 @@ class Journal:
         return total
 
     def articles(self) -> Iterator[Article]:
-        """In the input's order, whichever was finished first."""
+        """Yield the articles in the input's order, whichever was finished first."""
         for (content,) in self._database.execute("SELECT articles FROM chunks ORDER BY number"):
             yield from unpacked(content)
 

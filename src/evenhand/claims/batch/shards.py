@@ -22,7 +22,7 @@ _ARTICLES_IN_A_SHARD, _ROWS_IN_A_SHARD = 20_000, 100_000
 
 @dataclass(frozen=True)
 class Shards:
-    """Like a `Destination`, it is checked when it is named."""
+    """An output folder of numbered files. Like a `Destination`, it is checked when it is named."""
 
     path: Path
     format: ShardFormat

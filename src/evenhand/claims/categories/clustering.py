@@ -25,7 +25,7 @@ _EXAMPLES, _KEYWORDS = 6, 3
 _WORD = re.compile(r"[^\W\d_][\w-]{3,}")
 
 
-def claims_to_group(corpus: Iterable[Article], size: int | None, seed: int) -> list[str]:
+def _claims_to_group(corpus: Iterable[Article], size: int | None, seed: int) -> list[str]:
     texts: list[str] = []
     generator, seen = random.Random(seed), 0
     for article in corpus:
@@ -51,10 +51,11 @@ def claims_to_group(corpus: Iterable[Article], size: int | None, seed: int) -> l
 
 
 def draft_codebook(
-    texts: Sequence[str], size: int | None, embedder: Embedder, seed: int
+    corpus: Iterable[Article], size: int | None, embedder: str | None, device: str | None, seed: int
 ) -> list[Sequence[object]]:
-    """A header and rows, the largest group first. Its examples define a group for `label`."""
-    vectors = embedder.embed(texts)
+    """Return a header and rows, the largest group first. Its examples define each for `label`."""
+    texts = _claims_to_group(corpus, size, seed)
+    vectors = Embedder(embedder, device).embed(texts)
     size = size or min(_MOST_CATEGORIES, math.ceil(math.sqrt(len(texts) / 2)))
     grouping = KMeans(size, n_init=5, random_state=seed).fit(vectors)
     words = list(map(_content_words, texts))
@@ -84,7 +85,7 @@ def _content_words(text: str) -> list[str]:
 
 
 def _keywords(group: Sequence[list[str]], claims_with: Counter[str], claims: int) -> list[str]:
-    """Words that are frequent in the group and rare outside it."""
+    """Return the words that are frequent in the group and rare outside it."""
     inside = Counter(word for own in group for word in own)
 
     def surprise(word: str) -> float:

@@ -31,7 +31,7 @@ class Embedder:
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """A row of length 1 for each text: the mean of its tokens' final states."""
+        """Return a row of length 1 for each text: the mean of its tokens' final states."""
         if not texts:
             return np.zeros((0, self.hidden_size), np.float32)
         most = min(_MOST_TOKENS, self._model.config.max_position_embeddings - 2)

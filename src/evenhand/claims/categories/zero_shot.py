@@ -27,22 +27,22 @@ class ZeroShotClassifier:
         self._shares = self._n_grams.fit_transform(texts).power(2)  # each row sums to 1
 
     def assign(self, texts: Sequence[str]) -> list[list[str]]:
-        """The nearest category after its major one, or none if all are far."""
+        """Return each text's nearest category after its major one, or none if all are far."""
         if not texts:
             return []
         repeated = ((self._n_grams.transform(texts) > 0) @ self._shares.T).toarray()
-        nearness = self._embedder.embed(texts) @ self._centres.T
-        nearness += _WORDING * np.maximum.reduceat(repeated, self._starts, axis=1)
+        similarity = self._embedder.embed(texts) @ self._centres.T
+        similarity += _WORDING * np.maximum.reduceat(repeated, self._starts, axis=1)
         return [
             self._codebook.with_parents([self._codes[row.argmax()]])
             if row.max() >= _LEAST_SIMILARITY
             else []
-            for row in nearness
+            for row in similarity
         ]
 
 
 def without_actors(article: Article, claim: Claim) -> str:
-    """A claim's text with X for its actors: claims should be near by what is said, not by whom."""
+    """Return a claim's text with X for its actors, so that who says it doesn't count."""
     spans = {each.actor_span for each in article.claims or [] if each.actor_span}
     text, kept = article.text[claim.start : claim.end], claim.end
     for start, end in sorted(spans, reverse=True):

@@ -29,7 +29,7 @@ class TrainingConfig(BaseModel):
 
     @classmethod
     def with_defaults(cls, language: Language, **choices: Any) -> Self:
-        """A choice of None takes the default, which may depend on the other choices."""
+        """Return a config in which each None has its default, which may depend on the others."""
         if language not in RULES:
             known = " or ".join(map(repr, RULES))
             raise EvenhandError(f"The language must be {known}, not {language!r}.")

@@ -20,7 +20,7 @@ class FrozenStates:
     def __init__(
         self, encoder: Encoder, layer: int, folder: Path, below: "FrozenStates | None" = None
     ) -> None:
-        """`below` keeps a lower layer's states too, at no further work for the encoder."""
+        """Open the store. `below` keeps a lower layer's states too, at no further work."""
         self.layer = layer
         self._encoder, self._below = encoder, below
         self._store = sqlite3.connect(folder / f"states-{layer}.sqlite")
@@ -54,7 +54,7 @@ class FrozenStates:
                 advance(sum(map(len, batch)))
 
     def batch(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
-        """Padded states and their mask, for windows that were prepared."""
+        """Return padded states and their mask, for windows that were prepared."""
         if not self.layer:
             return self._encoder.begin(windows)
         return pad(list(map(self._stored, windows)), self._encoder.model.device)

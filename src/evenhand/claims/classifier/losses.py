@@ -59,5 +59,7 @@ class Objective(nn.Module):
         if self.adversary is None or not bands:
             return losses.mean()
         # Eq. 1 and 2: the adversary descends its loss, and the encoder below it ascends.
-        guesses = self.adversary(_ReverseGradient.apply(features[list(bands)]))
-        return losses.mean() + cross_entropy(guesses.float(), labels.new_tensor([*bands.values()]))
+        band_logits = self.adversary(_ReverseGradient.apply(features[list(bands)]))
+        return losses.mean() + cross_entropy(
+            band_logits.float(), labels.new_tensor([*bands.values()])
+        )

@@ -12,16 +12,16 @@ from evenhand.claims.tokenizer import pad
 from evenhand.errors import EvenhandError
 from evenhand.hub import load_pretrained
 
-# A pretrained encoder that can be run a few layers at a time.
-#
-# Stopping between layers is what makes the cheap mode cheap (frozen layers run once, not once an
-# epoch) and what lets clear non-claims leave early.
-
 # These share BERT's layer. Any other architecture works too, but always runs as a whole.
 _SLICEABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
 
 
 class Encoder(nn.Module):
+    """A pretrained encoder that can be run a few layers at a time.
+
+    So frozen layers run once, not once an epoch, and clear non-claims can leave early.
+    """
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.model = load_pretrained(AutoModel, name, dtype=torch.float32)
@@ -37,19 +37,19 @@ class Encoder(nn.Module):
             self.model.pooler = None
 
     def fingerprint(self) -> str:
-        """Tells pretrained encoders apart, whatever their names or folders."""
+        """Return a digest that tells pretrained encoders apart, whatever their names or folders."""
         rows = self.model.get_input_embeddings().weight[:256].detach().cpu().half()
         return hashlib.sha256(rows.numpy().tobytes()).hexdigest()[:16]
 
     def begin(self, windows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
-        """The states that enter layer 0, and the mask of real tokens."""
+        """Return the states that enter layer 0, and the mask of real tokens."""
         rows = [torch.tensor(window) for window in windows]
         ids, mask = pad(rows, self.model.device, self.model.config.pad_token_id or 0)
         embeddings = self.model.embeddings if self.sliceable else self.model.get_input_embeddings()
         return embeddings(ids), mask
 
     def advance(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:
-        """From the states that enter layer `start` to those that enter layer `stop`."""
+        """Run the layers from `start` up to `stop`, and return the states that enter `stop`."""
         if not self.sliceable and start < stop:  # `start` is then 0
             output = self.model(
                 inputs_embeds=states, attention_mask=mask.long(), output_hidden_states=True
@@ -61,7 +61,7 @@ class Encoder(nn.Module):
         return states
 
     def summarise(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
-        """From the states that enter layer `start` to the final state of [CLS]."""
+        """Run the layers from `start` on, and return the final state of [CLS]."""
         if not self.sliceable:
             output = self.model(inputs_embeds=states, attention_mask=mask.long())
             first: Tensor = output.last_hidden_state[:, 0]
@@ -70,7 +70,7 @@ class Encoder(nn.Module):
         return self._last_layer_for_first_token(states, mask)
 
     def _last_layer_for_first_token(self, states: Tensor, mask: Tensor) -> Tensor:
-        """Nothing reads the other tokens' final states, and they are 5/6 of the layer's work."""
+        """Run the last layer for [CLS] alone: the unread other tokens are 5/6 of its work."""
         layer = self.model.encoder.layer[-1]
         attention, first = layer.attention.self, states[:, :1]
 
@@ -89,8 +89,6 @@ class Encoder(nn.Module):
         return final[:, 0]
 
 
-# The paper's model, a softmax on the state of [CLS], with early exits for clear non-claims.
-
 LORA_SCALE = 2.0
 
 
@@ -101,7 +99,7 @@ class Classifier(nn.Module):
         self.head = nn.Linear(encoder.hidden_size, 2)
 
     def finish(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
-        """The probability of a claim, from the states that enter layer `start`."""
+        """Return the probability of a claim, from the states that enter layer `start`."""
         return self.log_odds(states, mask, start).sigmoid()
 
     def log_odds(self, states: Tensor, mask: Tensor, start: int) -> Tensor:
@@ -109,7 +107,7 @@ class Classifier(nn.Module):
         return logits[:, 1] - logits[:, 0]
 
     def trained_weights(self) -> dict[str, Tensor]:
-        """All that differs from the pretrained encoder."""
+        """Return all that differs from the pretrained encoder."""
         return {
             name.replace(".default.", "."): weight.detach().cpu().half()
             for name, weight in self.named_parameters()
@@ -118,7 +116,7 @@ class Classifier(nn.Module):
 
     @torch.no_grad()
     def apply_weights(self, weights: Mapping[str, Tensor]) -> None:
-        """The reverse of `trained_weights`. LoRA is merged, so it costs nothing to run."""
+        """Load what `trained_weights` gave. LoRA is merged, so it costs nothing to run."""
         for name, weight in weights.items():
             if name.endswith(".lora_A.weight"):
                 up = weights[name.replace(".lora_A.", ".lora_B.")].float()

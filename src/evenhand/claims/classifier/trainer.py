@@ -34,8 +34,6 @@ from evenhand.progress import progress
 
 log = logging.getLogger(__name__)
 
-# The training loop.
-
 SECONDS_BETWEEN_CHECKPOINTS = 30
 _WARM_UP = 0.1
 
@@ -68,7 +66,7 @@ def _layer_of(module_name: str) -> int:
 def plan_batches(
     examples: Sequence[Example], recipe: TrainingConfig
 ) -> tuple[list[list[Example]], float]:
-    """The batches of all epochs, and the share of the non-claims that an epoch includes."""
+    """Return the batches of all epochs, and the share of the non-claims that an epoch includes."""
     generator = random.Random(recipe.seed)
     claims = [example for example in examples if example.is_claim]
     others = [example for example in examples if not example.is_claim]
@@ -133,11 +131,9 @@ def fit(
 
 
 def _ramp(step: int, steps: int) -> float:
-    """Up in a line, then down in a line."""
+    """Return the learning rate's factor, which rises linearly and then falls linearly."""
     return min(1.0, (step + 1) / (_WARM_UP * steps), (steps - step) / ((1 - _WARM_UP) * steps))
 
-
-# Fit a classifier to coded articles and choose its threshold. Shared by `train` and `compare`.
 
 _THRESHOLD_FOLDS = 7  # one of them chooses the threshold
 _FEWEST_THRESHOLD_CLAIMS = 10
@@ -149,7 +145,7 @@ class Trainer:
     def __init__(
         self, recipe: TrainingConfig, work: Path, device: torch.device, for_heads: bool = False
     ) -> None:
-        """`for_heads` also keeps the states that the statement heads will be trained on."""
+        """Load the encoder. `for_heads` also keeps the states of its middle layer."""
         self.recipe = recipe
         encoder = Encoder(recipe.encoder)
         self.encoder_fingerprint = encoder.fingerprint()
@@ -203,7 +199,7 @@ class Trainer:
 def sentence_labels(
     article: CodedArticle, counts: Mapping[str, int]
 ) -> list[tuple[bool, Band | None] | None]:
-    """For each sentence: whether it is a claim, and its rarest actor's band. None if unknown."""
+    """Return whether each sentence is a claim and its rarest actor's band, or None if unknown."""
     frequencies: list[list[int]] = [[] for _ in article.sentences]
     for claim, indices in zip(article.claims, article.sentences_of_claims, strict=True):
         if claim.actor:

@@ -26,12 +26,12 @@ from evenhand.threads import one_thread, thread_pool
 
 log = logging.getLogger(__name__)
 
-# The classifier in int8, run by ONNX Runtime from the files that `conversion` makes.
-
 _TOKENS_PER_BATCH = 256  # more would spill out of the processor's cache
 
 
 class OnnxBackend:
+    """The classifier in int8, run by ONNX Runtime from the files that `onnx_export` makes."""
+
     arithmetic, device = "int8", "cpu"
 
     def __init__(self, files: Files) -> None:
@@ -46,26 +46,24 @@ class OnnxBackend:
         }
 
     def batches(self, windows: Sequence[Window]) -> Iterator[list[Window]]:
-        """Without padding: it would change the last bit of a sum, which rounding to int8 grows."""
+        """Yield batches without padding, which would change a sum's last bit and so its int8."""
         for _, alike in groupby(sorted(windows, key=len, reverse=True), len):
             yield from batches_by_length(list(alike), _TOKENS_PER_BATCH)
 
     def advance(self, rows: Rows, start: int, stop: int) -> tuple[Rows, Array | None]:
-        states, *guesses = self._from[start].run(None, {"rows": np.stack(rows)})
-        return list(states), guesses[0] if guesses else None
+        states, *logits = self._from[start].run(None, {"rows": np.stack(rows)})
+        return list(states), logits[0] if logits else None
 
     def finish(self, rows: Rows, start: int) -> Array:
         log_odds: Array = self._from[start].run(None, {"rows": np.stack(rows)})[0]
         return log_odds
 
 
-# A fast path is used only if it agrees with float32, for this model on this processor.
-
 _MOST_IN_STATES = 0.08  # as a share of their size
 
 
 def disagreement(fast: Backend, exact: Backend, language: Language) -> str | None:
-    """What is wrong with `fast`, if anything."""
+    """Say how `fast` differs from `exact` on this processor, or return None if it agrees."""
     _, windows = probes(exact.vocabulary, language)
     (log_odds, states), (true_log_odds, true_states) = (_outputs(s, windows) for s in (fast, exact))
     in_log_odds = np.sqrt(np.mean((log_odds - true_log_odds) ** 2))
@@ -85,8 +83,6 @@ def _outputs(backend: Backend, windows: list[Window]) -> tuple[Array, Array]:
     states = dict(states_cache.token_states(windows))
     return log_odds, np.concatenate([states[each].numpy() for each in windows])
 
-
-# Choose how a detector's classifier runs on this machine.
 
 _SLOWER = "This detector will run in float32, which is slower: %s."
 

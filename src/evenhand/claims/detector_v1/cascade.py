@@ -16,8 +16,6 @@ from evenhand.claims.detector_v1.config import Blend
 from evenhand.claims.tokenizer import Vocabulary, Window
 from evenhand.threads import thread_pool
 
-# A classifier cut where sentences may leave it, and where the statement heads read it.
-
 Array = NDArray[Any]
 Rows = Sequence[Array]  # for each window, its token ids or its states
 
@@ -25,6 +23,8 @@ IDS, TOP = -1, 1000  # as if they were layers: before the embeddings, and after 
 
 
 class Backend(Protocol):
+    """A classifier split where sentences may leave it, and where the statement heads read it."""
+
     vocabulary: Vocabulary
     arithmetic: str  # float32, float16 or int8
     device: str
@@ -34,41 +34,44 @@ class Backend(Protocol):
     split_layers: list[int]  # the layers, in order, from which a window can go on
 
     def batches(self, windows: Sequence[Window]) -> Iterator[list[Window]]:
-        """The distinct windows."""
+        """Yield the distinct windows in batches."""
 
     def advance(self, rows: Rows, start: int, stop: int) -> tuple[Rows, Array | None]:
-        """To the next pause: the states there, and the log odds if it has an exit."""
+        """Run to the next split layer, and return its states and its exit's log odds, if any."""
 
     def finish(self, rows: Rows, start: int) -> Array:
-        """From the last pause to the log odds of a claim."""
+        """Run from the last split layer, and return the log odds of a claim."""
 
-
-# Windows on their way up the encoder. Each goes on from where it is, so no layer runs twice.
 
 _KEPT_VALUES = 40_000_000  # 160 MB. Beyond that, a very long article's states are computed again.
 
 
 class HiddenStateCache:
-    """It keeps states up to the middle layer, so use a new one for each lot of sentences."""
+    """The hidden states that windows have reached, so that no layer runs twice.
+
+    It keeps them up to the middle layer, so use a new one for each lot of sentences.
+    """
 
     def __init__(self, backend: Backend) -> None:
         self._backend, self._room = backend, _KEPT_VALUES
         self._kept: dict[Window, tuple[int, Array]] = {}
 
     def log_odds(self, windows: Sequence[Window], layer: int, pool: Executor) -> Array:
-        """Of a claim, from the exit after so many layers or from the `TOP`."""
+        """Return the log odds of a claim, from the exit after so many layers or from the `TOP`."""
         batches = self._batches(windows)
         for window in (window for batch in batches for window in batch):
             if window not in self._kept and self._room > 0:
                 self._kept[window] = IDS, np.array(window)
                 self._room -= len(window) * self._backend.hidden_size
         found: dict[Window, float] = {}
-        for batch, own in zip(batches, pool.map(partial(self._guess, layer), batches), strict=True):
+        for batch, own in zip(
+            batches, pool.map(partial(self._log_odds_of_batch, layer), batches), strict=True
+        ):
             found.update(zip(batch, own, strict=True))
         return np.array([found[window] for window in windows])
 
     def token_states(self, windows: Sequence[Window]) -> Iterator[tuple[Window, Tensor]]:
-        """At the middle layer, which a claim's neighbour may have yet to reach."""
+        """Yield each window's states at the middle layer, which it may have yet to reach."""
         batches = self._batches(windows)
         with thread_pool(self._backend.threads) as pool:
             climbed = pool.map(partial(self._run_to_layer, self._backend.middle_layer), batches)
@@ -84,7 +87,7 @@ class HiddenStateCache:
             by_layer.setdefault(self._reached(window)[0], []).append(window)
         return [batch for own in by_layer.values() for batch in self._backend.batches(own)]
 
-    def _guess(self, layer: int, batch: list[Window]) -> Array:
+    def _log_odds_of_batch(self, layer: int, batch: list[Window]) -> Array:
         if layer == TOP:
             last = max([IDS, *self._backend.split_layers])
             return self._backend.finish(self._run_to_layer(last, batch)[0], last)
@@ -105,8 +108,6 @@ class HiddenStateCache:
         return rows, log_odds
 
 
-# Score articles a stage at a time. After each, the clear non-claims leave.
-
 Sentence = Sequence[Window]
 
 
@@ -121,7 +122,7 @@ class Cascade:
     def scores(
         self, articles: Sequence[Sequence[Sentence]], states_cache: HiddenStateCache, pool: Executor
     ) -> list[Array]:
-        """Each article's, in its context. A sentence scores as its best window."""
+        """Return each article's scores in their context. A sentence scores as its best window."""
         sizes = np.array([len(sentence) for article in articles for sentence in article], int)
         windows = [window for article in articles for sentence in article for window in sentence]
         log_odds, stays = np.zeros(len(windows)), np.ones(len(windows), bool)

@@ -25,7 +25,8 @@ from evenhand.errors import EvenhandError
 Matrix = NDArray[np.float32]
 
 _RIDGE = 1.0
-_SHARES = {"embedding": 0.65, "context": 0.35}  # of the nearness in meaning
+_IDF = "rarity"  # its key in the stored weights
+_SHARES = {"embedding": 0.65, "context": 0.35}  # of the similarity in meaning
 _N_GRAMS = HashingVectorizer(
     analyzer="char_wb", ngram_range=(4, 7), n_features=2**15, alternate_sign=False, norm=None
 )
@@ -44,14 +45,14 @@ class CategoryModel:
         self._arrays = {name: weight.float().numpy() for name, weight in weights.items()}
 
     def assign(self, features: Features) -> list[list[str]]:
-        """Each claim's major categories, each followed by its likeliest subcategory."""
+        """Return each claim's major categories, each followed by its likeliest subcategory."""
         spelling, meaning = _vectors(features, self._arrays)
         scores = spelling @ self._arrays["n_grams"]
-        scores += _nearness(meaning, self._arrays["examples"]) @ self._arrays["duals"]
-        majors, merits, details = _by_major(scores, self.config.codes, self.config.parents)
+        scores += _similarity(meaning, self._arrays["examples"]) @ self._arrays["duals"]
+        majors, major_scores, details = _by_major(scores, self.config.codes, self.config.parents)
         return [
             list(dict.fromkeys(code for n in np.flatnonzero(row) for code in (majors[n], best[n])))
-            for row, best in zip(_chosen(merits, self.config.threshold), details, strict=True)
+            for row, best in zip(_chosen(major_scores, self.config.threshold), details, strict=True)
         ]
 
 
@@ -63,19 +64,19 @@ def fit_categories(
     truth = np.array([[code in each for code in codes] for each in coded], np.float32)
     claims_with = np.asarray((_N_GRAMS.transform(features.texts) > 0).sum(0))[0]
     arrays = {name: getattr(features, name).mean(0) for name in _SHARES}
-    arrays["rarity"] = 1 + np.log((1 + len(coded)) / (1 + claims_with))
+    arrays[_IDF] = 1 + np.log((1 + len(coded)) / (1 + claims_with))
     spelling, meaning = _vectors(features, arrays)
 
-    kernel = _nearness(meaning, meaning) + _RIDGE * np.eye(len(coded), dtype=np.float32)
+    kernel = _similarity(meaning, meaning) + _RIDGE * np.eye(len(coded), dtype=np.float32)
     for start in range(0, len(coded), 500):  # the sparse product of all rows would be huge
         kernel[start : start + 500] += (spelling[start : start + 500] @ spelling.T).toarray()
     inverse = linalg.inv(kernel, overwrite_a=True)
     duals = inverse @ truth
-    majors, merits, _ = _by_major(truth - duals / inverse.diagonal()[:, None], codes, parents)
+    majors, major_scores, _ = _by_major(truth - duals / inverse.diagonal()[:, None], codes, parents)
     wanted = truth[:, [codes.index(major) for major in majors]]
 
     def micro_f1(threshold: float) -> float:
-        chosen = _chosen(merits, threshold)
+        chosen = _chosen(major_scores, threshold)
         return float(2 * (chosen * wanted).sum() / (chosen.sum() + wanted.sum()))
 
     threshold = max((step / 50 for step in range(30, 7, -1)), key=micro_f1)
@@ -88,7 +89,7 @@ def fit_categories(
 
 def _vectors(features: Features, arrays: Mapping[str, Matrix]) -> tuple[sparse.csr_matrix, Matrix]:
     counts = _N_GRAMS.transform(features.texts).astype(np.float32)
-    counts.data = (1 + np.log(counts.data)) * arrays["rarity"][counts.indices].astype(np.float32)
+    counts.data = (1 + np.log(counts.data)) * arrays[_IDF][counts.indices].astype(np.float32)
     meaning = [
         normalize(getattr(features, name) - arrays[name]) * share**0.5
         for name, share in _SHARES.items()
@@ -96,40 +97,37 @@ def _vectors(features: Features, arrays: Mapping[str, Matrix]) -> tuple[sparse.c
     return normalize(counts), np.hstack(meaning)
 
 
-def _nearness(claims: Matrix, examples: Matrix) -> Matrix:
-    """A Gaussian kernel, since the rows have length 1."""
-    nearness: Matrix = np.exp(claims @ examples.T - 1)
-    return nearness
+def _similarity(claims: Matrix, examples: Matrix) -> Matrix:
+    """Return a Gaussian kernel, since the rows have length 1."""
+    similarity: Matrix = np.exp(claims @ examples.T - 1)
+    return similarity
 
 
 def _by_major(
     scores: Matrix, codes: Sequence[str], parents: Mapping[str, str]
 ) -> tuple[list[str], Matrix, list[tuple[str, ...]]]:
-    """The major categories; each claim's merit for them; and its best code under each."""
+    """Return the major categories, each claim's score for them, and its best code under each."""
     majors = [code for code in codes if code not in parents]
-    merits, details = [], []
+    major_scores, details = [], []
     for major in majors:
         own = codes.index(major)
         under = np.array([n for n, code in enumerate(codes) if parents.get(code) == major] or [own])
         # One subcategory that fits well says more than many that fit a little.
-        merits.append((scores[:, own] + scores[:, under].max(1)) / 2)
+        major_scores.append((scores[:, own] + scores[:, under].max(1)) / 2)
         details.append([codes[n] for n in under[scores[:, under].argmax(1)]])
-    return majors, np.stack(merits, 1), list(zip(*details, strict=True))
+    return majors, np.stack(major_scores, 1), list(zip(*details, strict=True))
 
 
-def _chosen(merits: Matrix, threshold: float) -> NDArray[np.bool_]:
-    chosen = merits >= threshold
-    chosen[np.arange(len(merits)), merits.argmax(1)] = True
+def _chosen(major_scores: Matrix, threshold: float) -> NDArray[np.bool_]:
+    chosen = major_scores >= threshold
+    chosen[np.arange(len(major_scores)), major_scores.argmax(1)] = True
     return chosen
-
-
-# Sort claims into the categories that a detector was taught.
 
 
 def category_features(
     texts: Sequence[str], words: Mapping[str, Words], masker: Masker, embedder: Embedder
 ) -> Features:
-    """With names hidden, or a frequent actor's claims would all get that actor's usual topic."""
+    """Return features with names hidden, or a frequent actor would always get one topic."""
     masked = Masker(Method.MASK_NAME, masker.language, masker.tagger).mask(texts, "X")
     states = [words[text].states.float() for text in texts]
     context = torch.stack([each.sum(0) / max(1, len(each)) for each in states])

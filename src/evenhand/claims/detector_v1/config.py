@@ -14,13 +14,14 @@ from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.coder import CoderInfo
 from evenhand.errors import EvenhandError, describe_invalid
 
-# What the bundled detector adds to the paper's score: its last exit's opinion, and context.
-
 _USUAL_SENTENCES = 2  # imagined beside every article's own, so that a short one counts as usual
 
 
 class Blend(BaseModel):
-    """The defaults add nothing."""
+    """What a detector adds to the paper's score: its last exit's opinion, and context.
+
+    The defaults add nothing.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -30,7 +31,7 @@ class Blend(BaseModel):
     usual_score: float = Field(default=0.3, gt=0, lt=1)
 
     def in_context(self, scores: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:
-        """An article's scores: claims come in company, so each one's odds follow the others' mean.
+        """Return an article's scores, each moved towards the others: claims come in company.
 
         A sentence that stands alone keeps its score.
         """

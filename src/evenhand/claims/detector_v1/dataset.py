@@ -27,8 +27,6 @@ from evenhand.errors import EvenhandError
 
 log = logging.getLogger(__name__)
 
-# What coded claims can teach the statement heads.
-
 
 @dataclass(frozen=True)
 class ActorAnnotation:
@@ -100,7 +98,7 @@ def _claims_by_place(article: CodedArticle) -> Iterator[tuple[list[Neighbour], l
 
 
 def _locate(claim: Claim, neighbours: Sequence[Neighbour]) -> Span | None:
-    """Most tools store who spoke but not where: then the nearest mention of the name stands in."""
+    """Return the actor's span. Most tools store none, so the name's nearest mention stands in."""
     if claim.actor_span or not claim.actor:
         return claim.actor_span
     name = re.escape(claim.actor)
@@ -112,15 +110,13 @@ def _locate(claim: Claim, neighbours: Sequence[Neighbour]) -> Span | None:
     return None
 
 
-# Which parts of a statement a corpus can teach, settled before any model is loaded.
-
 FEWEST_ACTORS, FEWEST_OF_A_POLARITY = 20, 5
 _MOST_CATEGORISED = 10_000  # their kernel matrix takes 400 MB
 
 
 @dataclass(frozen=True)
 class StatementDataset:
-    """A part with too few examples to learn from has none."""
+    """The examples for actors, polarity and categories. A part with too few has none."""
 
     actors: Sequence[ActorAnnotation]
     polarity: Sequence[PolarityAnnotation]

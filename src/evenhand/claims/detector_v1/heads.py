@@ -28,7 +28,7 @@ StatesOf = Callable[[list[Window]], Iterable[tuple[Window, Tensor]]]  # in any o
 
 
 class Role(IntEnum):
-    """What the placeholder hides is told to the heads, but never whose name it is."""
+    """What kind of word a placeholder hides. The heads are never told whose name it is."""
 
     WORD = 0
     NAME = 1
@@ -98,7 +98,7 @@ class Neighbour:
 
 
 def neighbourhood(text: str, sentences: Sequence[Span], first: int, last: int) -> list[Neighbour]:
-    """Around a claim that runs from sentence `first` to sentence `last`."""
+    """Return the sentences around a claim that runs from sentence `first` to `last`."""
     stop = min(len(sentences), last + SENTENCES_AFTER + 1)
     return [
         Neighbour(min(n - first, 0) + max(n - last, 0), sentences[n][0], text[slice(*sentences[n])])
@@ -128,7 +128,7 @@ class Passage:
         return [int(role) for _, own in self._parts for role in own.roles]
 
     def states(self) -> Tensor:
-        """Joined anew each time, since neighbouring claims share most of their sentences."""
+        """Join the words' states anew, since neighbouring claims share most of their sentences."""
         return torch.cat([own.states for _, own in self._parts]).float()
 
     def words_left_in_sentence(self, word: int) -> int:
@@ -146,7 +146,7 @@ WIDTH = 192
 
 
 class BiLSTM(nn.Module):
-    """Reads words in both directions. A head tells it of each word's place through a `mark`."""
+    """The network under both heads. A head tells it of each word's place through a `mark`."""
 
     def __init__(self, hidden_size: int, marks: int) -> None:
         super().__init__()
@@ -163,7 +163,7 @@ class BiLSTM(nn.Module):
     def forward(
         self, passages: Sequence[Passage], marks: Sequence[Sequence[int]]
     ) -> tuple[Tensor, Tensor]:
-        """Features and their mask. Position 0 stands before the passage, so word n is at n + 1."""
+        """Return features and their mask. Position 0 precedes the passage: word n is at n + 1."""
         states = torch.cat([each.states() for each in passages])
         if self.training:  # whole dimensions: a draw for every value would take most of the time
             states = states * self.dropout(states.new_ones(states.shape[1]))
@@ -228,7 +228,7 @@ class ActorPointer(nn.Module):
 
     @torch.inference_mode()
     def find(self, passages: Sequence[Passage]) -> list[list[Mention]]:
-        """Each passage's actors, the surest first."""
+        """Return each passage's actors, the surest first."""
         features, _, starts = self._starts(passages)
         firsts = [
             (row, first)
@@ -255,7 +255,7 @@ class ActorPointer(nn.Module):
     def _ends(
         self, passages: Sequence[Passage], features: Tensor, firsts: Sequence[tuple[int, int]]
     ) -> tuple[Tensor, Tensor]:
-        """For each (passage, first word): each further word's score as the last, and the kinds'."""
+        """Score each word after a (passage, first word) as the last, and the kinds of actor."""
         rows, words = torch.tensor(firsts).T[..., None]
         steps = torch.arange(_LONGEST_NAME)
         candidates = features[rows, (words + 1 + steps).clamp(max=features.shape[1] - 1)]
@@ -296,7 +296,7 @@ class PolarityHead(nn.Module):
         self.against = nn.Linear(WIDTH, 1)
 
     def forward(self, stances: Sequence[Stance]) -> Tensor:
-        """The log odds of "against"."""
+        """Return the log odds of "against"."""
         marks = []
         for each in stances:
             actor = each.passage.words_in(each.actor)
@@ -317,7 +317,7 @@ class PolarityHead(nn.Module):
 
 
 class Heads(nn.Module):
-    """Either is missing if no coded claim could teach it. They are small, and stay on the CPU."""
+    """The two heads, which stay on the CPU. Either is missing if no claim could teach it."""
 
     def __init__(self, hidden_size: int, weights: Mapping[str, Tensor]) -> None:
         super().__init__()

@@ -27,7 +27,7 @@ from evenhand.claims.languages import Language
 
 @torch.no_grad()
 def convert(exact: TorchBackend, language: Language) -> Files:
-    """The files of `OnnxBackend`, or else only "fault", which says why there are none."""
+    """Return the files of `OnnxBackend`, or else only "fault", which says why there are none."""
     classifier, encoder = exact.classifier, exact.classifier.encoder
     if len(layers_of(encoder.model)) < 2:
         kind = encoder.model.config.model_type

@@ -65,7 +65,10 @@ class CoderV1:
     def predict(
         self, articles: Iterable[SplitArticle], select: Select | None = None
     ) -> Iterator[Prediction]:
-        """While the pool scores one chunk, this thread finishes the last and masks the next."""
+        """Yield a prediction for each article.
+
+        While the pool scores one chunk, this thread finishes the last and masks the next.
+        """
         _ = self._heads, self._categoriser  # loaded even if there is no article
         with thread_pool(1) as driver, thread_pool(self.backend.threads) as pool:
             started: deque[Callable[[], list[Prediction]]] = deque()

@@ -77,7 +77,7 @@ class TorchBackend:
         device: torch.device,
         shortcuts: bool = False,
     ) -> Self:
-        """The exits that only `shortcuts` use are of no use but to convert them."""
+        """Build the classifier. `shortcuts` adds the exits that only int8 takes."""
         layers = {*config.exits, *(config.shortcuts if shortcuts else ())}
         unused = (exit_part(layer) for layer in config.shortcuts.keys() - layers)
         classifier = ClassifierWithExits(load_encoder(config, encoder), sorted(layers))
@@ -91,13 +91,13 @@ class TorchBackend:
 
     @torch.inference_mode()
     def advance(self, rows: Rows, start: int, stop: int) -> tuple[Rows, Array | None]:
-        exits, guesses = self.classifier.exits, None
+        exits, logits = self.classifier.exits, None
         with torch.autocast(self._device.type, torch.float16, self._half):
             states, mask = self._batch(rows, start)
             states = self.classifier.encoder.advance(states, mask, max(start, 0), stop)
             if str(stop) in exits:
-                guesses = _array(exits[str(stop)](states, mask))
-        return [own[: len(row)] for own, row in zip(_array(states), rows, strict=True)], guesses
+                logits = _array(exits[str(stop)](states, mask))
+        return [own[: len(row)] for own, row in zip(_array(states), rows, strict=True)], logits
 
     @torch.inference_mode()
     def finish(self, rows: Rows, start: int) -> Array:

@@ -112,7 +112,7 @@ def _fitted(
 def _bundled_for(
     articles: Sequence[CodedArticle], recipe: TrainingConfig, device: torch.device
 ) -> tuple[ModelConfig, dict[str, Tensor], Encoder]:
-    """The pretrained encoder serves as it is: the heads read a layer below the adapter."""
+    """Return the bundled detector and its plain encoder: the heads read below the adapter."""
     config, weights = load_model(BUNDLED)
     digests = {text_digest(article.text) for article in articles}
     chosen = recipe.model_dump(include={"encoder", "tagger", "seed"})
@@ -135,7 +135,7 @@ def package(
     threshold: float,
     exits: Mapping[int, float] | None = None,
 ) -> tuple[ModelConfig, dict[str, Tensor]]:
-    """What there is to store of a finished training."""
+    """Return what there is to store of a finished training."""
     weights = trainer.classifier.trained_weights()
     config = ModelConfig(
         recipe=trainer.recipe,
@@ -157,7 +157,7 @@ def train_statements(
     embedder: Embedder | None,
     work: Path,
 ) -> tuple[ModelConfig, dict[str, Tensor]]:
-    """Heads that `weights` already holds are trained further, or kept if nothing teaches them."""
+    """Train the heads and the categories. Heads that `weights` holds are trained further."""
     heads, seed = Heads(encoder.hidden_size, part_of(weights, HEADS)), config.recipe.seed
     reader = WordReader(config.recipe, Vocabulary.of(config.recipe.encoder), encoder.hidden_size)
     with closing(FrozenStates(encoder, encoder.middle_layer, work)) as frozen:

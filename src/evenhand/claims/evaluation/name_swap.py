@@ -47,7 +47,7 @@ class _Mention:
 
 
 def kind_of(claim: Claim) -> str | None:
-    """Corpora without kinds still mark people, by giving them an affiliation of another name."""
+    """Return the actor's kind. Without one, an affiliation of another name marks a person."""
     if claim.actor_kind or not claim.organization or not claim.actor:
         return claim.actor_kind
     return "organization" if claim.organization == claim.actor else "person"

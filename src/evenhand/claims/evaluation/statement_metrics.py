@@ -39,7 +39,7 @@ def _has_name(statement: Statement, claim: Claim) -> bool:
 
 
 def _has_actor(statement: Statement, claim: Claim) -> bool:
-    """Coders spell a name in their own way, so pointing at their words is right as well."""
+    """Tell whether it has the coded name or points at the coded words, as spellings vary."""
     if statement.actor and claim.actor_span:
         (start, end), coded = statement.actor.span, claim.actor_span
         if start < coded[1] and coded[0] < end:
@@ -109,7 +109,7 @@ def statement_measures(
 
 
 def _right_actors(found: Found) -> tuple[float, float]:
-    """Naming several actors mustn't be a free way to name the right one."""
+    """Count right and named actors, so that naming several is no free way to be right."""
     named = [each for each in found.statements if each.actor and found.claim.actor]
     right = sum(any(_has_actor(each, claim) for claim in found.beside) for each in named)
     return right / len(found.beside), len(named) / len(found.beside)

@@ -9,14 +9,14 @@ import torch
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-# Write an ONNX graph as nested calls.
-
 Value = str  # the name of a tensor in the graph
 
 _MICROSOFT = {"BiasGelu", "MatMulIntegerToFloat"}  # ONNX Runtime's own operators
 
 
 class Graph:
+    """An ONNX graph that is written as nested calls."""
+
     input: Value = "rows"
 
     def __init__(self, takes_ids: bool) -> None:
@@ -26,7 +26,7 @@ class Graph:
         self._constants: list[TensorProto] = []
 
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> Value:
-        """An input is a value or a constant: a tensor, an array, a float or a list of integers."""
+        """Add a node. An input is a value, a tensor, an array, a float or a list of integers."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         output = f"{operator}-{len(self._nodes)}"
         domain = "com.microsoft" if operator in _MICROSOFT else ""
@@ -63,7 +63,7 @@ _GELU_ZERO, _GELU_LOWEST = 16, -0.17  # GELU is hardly ever negative, so zero si
 
 @contextmanager
 def sampling(model: nn.Module) -> Iterator[Samples]:
-    """Collects the tokens that pass through the model inside the block."""
+    """Collect the tokens that pass through the model inside the block."""
     samples: dict[nn.Module, list[Tensor]] = {}
 
     def note(linear: nn.Module, inputs: tuple[Tensor]) -> None:
@@ -77,7 +77,7 @@ def sampling(model: nn.Module) -> Iterator[Samples]:
 
 
 def linears(graph: Graph, x: Value, samples: Samples, *layers: nn.Linear) -> list[Value]:
-    """Layers that share their input.
+    """Add linear layers that share their input to the graph.
 
     A few of BERT's dimensions are far larger than the rest, and would use up the 8 bits. So each is
     centred, and half of its spread is moved into the weights (SmoothQuant, Xiao et al. 2023).
@@ -104,7 +104,7 @@ def linear_after_gelu(graph: Graph, x: Value, samples: Samples, layer: nn.Linear
 
 
 def integer_weights(weight: Tensor) -> tuple[Tensor, Tensor]:
-    """Each output's weights as multiples of its own step.
+    """Return each output's weights as multiples of its own step.
 
     Without VNNI, x86 adds the products of two neighbouring inputs in 16 bits, and clips the sum.
     No two neighbours add up to more than 128 here, so every processor gives the true sum.
@@ -115,14 +115,14 @@ def integer_weights(weight: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _floored(sizes: Tensor) -> Tensor:
-    """A dimension that hardly moved in the samples may yet move in other text."""
+    """Raise the smallest sizes: a dimension that hardly moved may yet move in other text."""
     return sizes.clamp(min=float(sizes.median()) / 4 + 1e-9)
 
 
 def _rounded(
     graph: Graph, x: Value, sizes: Value, zero: int, least_peak: float
 ) -> tuple[Value, np.uint8, Value]:
-    """The tokens as bytes, the byte that stands for zero, and each token's step."""
+    """Return the tokens as bytes, the byte that stands for zero, and each token's step."""
     peaks = graph("Max", graph("ReduceMax", sizes, [-1]), least_peak)
     steps = graph("Div", peaks, 255.0 - zero)
     scaled = graph("Mul", x, graph("Reciprocal", steps))
@@ -134,8 +134,6 @@ def _product(graph: Graph, x: Value, zero: np.uint8, token_steps: Value, weight:
     product = graph("MatMulIntegerToFloat", x, integers.T.contiguous(), 1.0, steps, zero)
     return graph("Mul", product, token_steps)
 
-
-# BERT and its kin as ONNX graphs, for batches without padding.
 
 _BERT = """attention.self.query attention.self.key attention.self.value attention.output.dense
     attention.output.LayerNorm intermediate.dense output.dense output.LayerNorm"""
@@ -157,7 +155,7 @@ class Layer(NamedTuple):
 
 
 def layers_of(model: Any) -> list[Layer]:
-    """None at all, if the architecture is another."""
+    """Return the model's layers, or an empty list if it is not like BERT."""
     config = model.config
     if config.model_type in _LIKE_BERT and config.hidden_act == "gelu":
         stack, parts = model.encoder.layer, _BERT
@@ -187,7 +185,7 @@ def embed(graph: Graph, model: Any, ids: Value) -> Value:
 def transform(
     graph: Graph, x: Value, layer: Layer, heads: int, samples: Samples, first_only: bool = False
 ) -> Value:
-    """`first_only` gives the state of [CLS] alone, for a sixth of the work."""
+    """Add one transformer layer. `first_only` computes [CLS] alone, for a sixth of the work."""
     if first_only:
         key, value = linears(graph, x, samples, layer.key, layer.value)
         x = graph("Slice", x, [0], [1], [1])

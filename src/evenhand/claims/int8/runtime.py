@@ -13,7 +13,7 @@ from evenhand.claims.languages import Language
 from evenhand.claims.methods import PLACEHOLDER
 from evenhand.claims.tokenizer import Vocabulary, Window
 
-_MOST_THREADS = 8  # one thread can't tag names and name actors for more
+_MOST_THREADS = 8  # the main thread, which masks and resolves names, can't keep more busy
 
 
 def usable_threads() -> int:
@@ -21,7 +21,7 @@ def usable_threads() -> int:
 
 
 def session(graph: bytes) -> Any:
-    """It picks the kernels for this processor: AVX2, VNNI, AMX or Arm's dot products."""
+    """Return a session with this processor's kernels: AVX2, VNNI, AMX or Arm's dot products."""
     # Unless told before it is imported, ONNX Runtime reports its use to Microsoft.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -37,7 +37,7 @@ _CONVERSION = 4  # raise it when the graphs change
 
 
 def describe_conversion(pretrained: str) -> dict[str, object]:
-    """All that a conversion and its check depend on, besides what was trained."""
+    """Return all that a conversion and its check depend on, besides what was trained."""
     folder = Path(pretrained)
     stats = {file.name: file.stat() for file in folder.glob("*") if file.is_file()}
     return {
@@ -58,7 +58,7 @@ MOST_IN_LOG_ODDS = 0.2
 def probes(
     vocabulary: Vocabulary, language: Language, name: str | None = None
 ) -> tuple[list[Window], list[Window]]:
-    """Fictional sentences: some to fit the conversion to, and others to check it on."""
+    """Return fictional sentences: some to fit the conversion to, and others to check it on."""
     text = (bundled.FOLDER / f"probes-{language}.txt").read_text(encoding="utf-8")
     lines = text.replace(PLACEHOLDER, name or vocabulary.placeholder).splitlines()
     windows = [tuple(vocabulary.encode(line)[0].ids) for line in lines]

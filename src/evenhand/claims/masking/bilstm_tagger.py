@@ -32,7 +32,7 @@ _BATCH = 256
 
 
 def spelling_features(word: str) -> list[int]:
-    """Hashed shape and affixes, which are all there is to go by in a name never seen before."""
+    """Return a word's hashed shape and affixes, which are all that a new name has to go by."""
     shape = "".join(
         "A" if letter.isupper() else "a" if letter.isalpha() else "0" if letter.isdigit() else "."
         for letter in word[:2] + word[-1]
@@ -46,7 +46,7 @@ def spelling_features(word: str) -> list[int]:
 
 class TaggerNetwork(nn.Module):
     def __init__(self, pieces: nn.Module) -> None:
-        """`pieces` maps a word piece's id to a vector."""
+        """Build the network. `pieces` maps a word piece's id to a vector."""
         super().__init__()
         self.pieces = pieces
         self.spelling = nn.EmbeddingBag(SPELLING_BUCKETS, SPELLING_WIDTH)
@@ -58,7 +58,7 @@ class TaggerNetwork(nn.Module):
         )
 
     def forward(self, pieces: list[list[int]], spellings: Tensor, words: Tensor) -> Tensor:
-        """Logits for `words`: sentences of one length, as indices into the other two arguments."""
+        """Return logits for `words`: sentences of one length, as indices into the other two."""
         vectors = self.pieces(torch.tensor([piece for word in pieces for piece in word]))
         bounds = torch.tensor([0, *accumulate(map(len, pieces))])
         means = embedding_bag(torch.arange(len(vectors)), vectors, bounds[:-1])
@@ -87,7 +87,7 @@ class BundledTagger:
         return [piece.id for piece in self._splitter.tokenize(word)], spelling_features(word)
 
     def logits(self, sentences: Sequence[Sequence[str]]) -> Tensor:
-        """Label logits for sentences that all have the same number of words."""
+        """Return label logits for sentences that all have the same number of words."""
         index: dict[str, int] = {}
         words = [[index.setdefault(word, len(index)) for word in row] for row in sentences]
         pieces, spellings = zip(*map(self._features, index), strict=True)
@@ -97,7 +97,7 @@ class BundledTagger:
     @torch.inference_mode()
     @one_thread()
     def probabilities(self, sentences: Sequence[Sequence[str]]) -> list[list[float]]:
-        """For each word, the probability that it is part of a person's name."""
+        """Return each word's probability of being part of a person's name."""
         found: list[list[float]] = [[] for _ in sentences]
         for batch in equal_length_batches(sentences, _BATCH):
             rows = self.logits([sentences[index] for index in batch]).softmax(-1)
@@ -112,7 +112,7 @@ class BundledTagger:
 
 
 def equal_length_batches(sentences: Sequence[Sequence[str]], size: int) -> Iterator[list[int]]:
-    """Indices of sentences, batched without padding, which would reach the backward LSTM."""
+    """Yield batches of indices that need no padding, which would reach the backward LSTM."""
     by_length: dict[int, list[int]] = {}
     for index, sentence in enumerate(sentences):
         if sentence:
@@ -123,7 +123,7 @@ def equal_length_batches(sentences: Sequence[Sequence[str]], size: int) -> Itera
 
 
 def _names(words: list[re.Match[str]], probabilities: list[float]) -> Iterator[Span]:
-    """Each word of a name; the masker joins them."""
+    """Yield each word of a name. The masker joins them."""
     for word, probability in zip(words, probabilities, strict=True):
         if probability >= THRESHOLD and word[0][0].isalpha():
             yield word.span()

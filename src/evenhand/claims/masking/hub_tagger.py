@@ -56,14 +56,12 @@ class TokenClassifierTagger:
         return [names.get(text, []) for text in texts]
 
 
-# A named-entity model in int8. One that is a whole BERT costs more than the detector does.
-
 _NAME = "Anna Brandl"  # fiction
 _LANGUAGES: tuple[Language, ...] = ("de", "en")  # a tagger doesn't say which it is for
 
 
 def integer_forward(model: Any, name: str) -> Callable[..., Any]:
-    """To take the place of `model.forward`."""
+    """Return an int8 `forward` for the model, which in float32 costs more than the detector."""
     biases = list(model.parameters())[-1].tolist()  # they tell revisions under one name apart
     files = cached({"tagger": biases, **describe_conversion(name)}, lambda: _convert(model, name))
     if "fault" in files:

@@ -30,7 +30,7 @@ class Masker:
     tagger: str
 
     def spans(self, sentences: Sequence[str]) -> list[list[Span]]:
-        """What to hide in each sentence, in order and without overlaps."""
+        """Return what to hide in each sentence, in order and without overlaps."""
         if not self.method.masks_names:
             return [[] for _ in sentences]
         normalised = [normalise(sentence) for sentence in sentences]
@@ -62,7 +62,7 @@ def pronoun_spans(text: str, language: Language) -> Iterator[Span]:
 
 
 def _join_name_parts(text: str, parts: list[Span]) -> Iterator[Span]:
-    """One span for a whole name, or the number of placeholders would tell names apart."""
+    """Yield one span for a whole name, or the number of placeholders would tell names apart."""
     name: Span | None = None
     for start, end in sorted(parts):
         if name and (start <= name[1] or _INSIDE_NAME.fullmatch(text, name[1], start)):
@@ -73,9 +73,6 @@ def _join_name_parts(text: str, parts: list[Span]) -> Iterator[Span]:
         name = (start, end)
     if name:
         yield name
-
-
-# Articles with their text masked, as a method's model sees it.
 
 
 def mask_corpus(
@@ -93,7 +90,7 @@ def mask_corpus(
 
 
 def mask_article(article: Article, masker: Masker) -> Article:
-    """A copy with masked text, and with every span moved to cover the same words."""
+    """Return a copy with masked text, and with every span moved to cover the same words."""
     sentences = sorted(article.sentence_spans())
     found = masker.spans([article.text[start:end] for start, end in sentences])
     hidden: list[Span] = []

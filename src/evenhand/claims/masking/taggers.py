@@ -14,12 +14,12 @@ _INT8 = "int8:"
 
 @cache
 def load_tagger(name: str) -> Tagger:
-    """`bundled`, `spacy`, `spacy:PIPELINE`, or a token classifier's hub name or folder."""
+    """Load `bundled`, `spacy`, `spacy:PIPELINE`, or a token classifier by hub name or folder."""
     return _remembering(_load(name))
 
 
 def _remembering(tagger: Tagger) -> Tagger:
-    """The classifier, the statement heads and the naming rules all ask about the same sentences."""
+    """Cache a tagger's answers, since several steps ask about the same sentences."""
     known: dict[str, list[Span]] = {}
 
     def tag(texts: Sequence[str]) -> list[list[Span]]:
@@ -45,7 +45,7 @@ def _load(name: str) -> Tagger:
 
 
 def in_int8(name: str) -> str:
-    """What to call the tagger's fast form. Only a token classifier needs one."""
+    """Return what to call the tagger's fast form. Only a token classifier needs one."""
     return name if name == "bundled" or _is_spacy(name) else _INT8 + name
 
 
@@ -55,9 +55,6 @@ def _is_spacy(name: str) -> bool:
 
 def is_person(label: str) -> bool:
     return label.upper().removeprefix("B-").removeprefix("I-") in ("PER", "PERSON")
-
-
-# The paper's tagger, or any other spaCy pipeline.
 
 
 class SpacyTagger:

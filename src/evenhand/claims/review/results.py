@@ -67,15 +67,13 @@ class Results:
         return self._outcome(f"{path.name} is ready.", path)
 
     def codebook(self, machine: RuntimeOptions) -> Outcome:
-        from evenhand.claims.categories.clustering import claims_to_group, draft_codebook
-        from evenhand.claims.categories.embeddings import Embedder
+        from evenhand.claims.categories.clustering import draft_codebook
 
         corpus = self._snapshot(partial(_current_claims, suggestions=True))
         if not any(article.claims for article in corpus):
             raise EvenhandError("A draft is made from claims. Run the detector first.")
-        texts, path = claims_to_group(corpus, None, seed=0), self._new_place() / "codebook.xlsx"
-        embedder = Embedder(machine.embedder, machine.device)
-        tables.write(draft_codebook(texts, None, embedder, seed=0), path)
+        path = self._new_place() / "codebook.xlsx"
+        tables.write(draft_codebook(corpus, None, machine.embedder, machine.device, seed=0), path)
         return self._outcome(
             "The draft is ready. Rename, merge or delete its rows in a spreadsheet. Then choose it "
             "as the codebook, and run the detector again to sort the suggestions.",

@@ -57,13 +57,9 @@ def codebook(
     corpus = claims.read(*corpora)
     tables.check_destination(out, delimiter)
     check_output_file(out, force, corpus.files)
-    from evenhand.claims.categories.clustering import claims_to_group, draft_codebook
-    from evenhand.claims.categories.embeddings import Embedder
+    from evenhand.claims.categories.clustering import draft_codebook
 
-    texts = claims_to_group(corpus, categories, seed)
-    tables.write(
-        draft_codebook(texts, categories, Embedder(embedder, device), seed), out, delimiter
-    )
+    tables.write(draft_codebook(corpus, categories, embedder, device, seed), out, delimiter)
     log.info("Wrote %s. Correct it, then give it to `evenhand claims label --codebook`.", out)
     finish(corpus)
 
