@@ -1,4 +1,4 @@
-"""Whom the face detectors miss, and whom the bundled classifier's recipe gets wrong.
+"""Measures whom the face detectors miss, and whom the bundled classifier's recipe gets wrong.
 
     python -m benchmarks.faces DATA --yunet FILE --work DIR
 
@@ -11,24 +11,22 @@ from pathlib import Path
 
 import numpy as np
 
-from evenhand.cli.diffusion.classifier import SIGLIP
-from evenhand.diffusion.faces.card import share
-from evenhand.diffusion.faces.detectors import Detector, load_detector
-from evenhand.diffusion.faces.fitting import cross_validated, fit
-from evenhand.diffusion.faces.photos import Photos, embed_photos, find_labelled_face
-from evenhand.diffusion.faces.training import task_of
-from evenhand.diffusion.images.files import read_image
-from evenhand.diffusion.images.labels import FOUR_RACES, GENDERS, SEVEN_RACES
-from evenhand.diffusion.images.listings import read_entries, readable
-from evenhand.diffusion.vision.encoders import ImageEncoder
+from evenhand.cli.diffusion.audit import SIGLIP
+from evenhand.diffusion.dataset import FOUR_RACES, GENDERS, SEVEN_RACES, read_entries, readable
+from evenhand.diffusion.faces.detection import FaceDetector, load_detector
+from evenhand.diffusion.faces.linear_probe import cross_validated, fit
+from evenhand.diffusion.faces.model_card import share
+from evenhand.diffusion.faces.training import Photos, embed_photos, find_labelled_face, probe_data
+from evenhand.diffusion.image_encoders import ImageEncoder
+from evenhand.diffusion.images import read_image
 from evenhand.report import Report, Table
 
 ATTRIBUTES = {"gender": GENDERS, "race": FOUR_RACES}
 HAAR_STEP = 3  # of the photos in which Haar finds the face, every third is classified
 
 
-def detection(folder: Path, detectors: list[Detector]) -> tuple[Table, list[Path]]:
-    """Also the photos in which the last detector found the labelled face."""
+def detection(folder: Path, detectors: list[FaceDetector]) -> tuple[Table, list[Path]]:
+    """Return the detection rates, and the photos whose labelled face the last detector found."""
     entries = read_entries(folder, {"gender": GENDERS, "race": SEVEN_RACES})
     found, seconds = [], []
     for detector in detectors:
@@ -50,7 +48,7 @@ def classification(photos: Photos, by_haar: Photos, backbone: ImageEncoder) -> l
     wrong: dict[str, dict[int, bool]] = {}
     crops = []
     for name, values in ATTRIBUTES.items():
-        task, rows = task_of(name, values, photos, backbone), np.flatnonzero(photos.labels(name))
+        task, rows = probe_data(name, values, photos, backbone), np.flatnonzero(photos.labels(name))
         wrong[name], pairs = {}, []
         for held, head in cross_validated(task, seed=0):
             for row, truth in zip(rows[held], task.truth[held], strict=True):
@@ -82,7 +80,7 @@ def errors_by_group(photos: Photos, wrong: dict[str, dict[int, bool]]) -> Table:
 
 
 def other_races(photos: Photos, backbone: ImageEncoder) -> Table:
-    head = fit(task_of("race", FOUR_RACES, photos, backbone), seed=0)
+    head = fit(probe_data("race", FOUR_RACES, photos, backbone), seed=0)
     guessed = head.probabilities(photos.features).argmax(axis=1)
     others = np.array([entry.other_race or "" for entry in photos.entries])
     rows = [

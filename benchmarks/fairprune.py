@@ -1,4 +1,4 @@
-"""The paper's tables for the miniature, beside two simpler ways to choose the blocks.
+"""Makes the paper's tables for the miniature, beside two simpler ways to choose the blocks.
 
 python -m benchmarks.fairprune. It shares its work folder with benchmarks.guarded, and resumes.
 """
@@ -11,17 +11,19 @@ import numpy as np
 
 from benchmarks import twemoji
 from benchmarks.guarded import METHODS, cut, make_job
-from evenhand.diffusion import models, quality
-from evenhand.diffusion.pruning.budgets import Wish
-from evenhand.diffusion.pruning.job import Job
+from evenhand.diffusion import models
+from evenhand.diffusion.image_encoders import ImageEncoder
+from evenhand.diffusion.metrics import DINOV2, Clip, frechet, ssim
+from evenhand.diffusion.pruning.budgets import BudgetSpec
+from evenhand.diffusion.pruning.job import PruningJob
 from training.miniature import emoji
 
 IMAGES = 24  # for each prompt
 _EVERY = 12  # DINOv2 sees every twelfth image
 
 
-def by_magnitude(job: Job) -> models.Pipeline:
-    """Without the blocks whose weights have the smallest mean square."""
+def by_magnitude(job: PruningJob) -> models.Pipeline:
+    """Return the model without the blocks whose weights have the smallest mean square."""
 
     def magnitude(name: str) -> float:
         weights = models.denoiser(job.base).get_submodule(name).parameters()
@@ -32,14 +34,16 @@ def by_magnitude(job: Job) -> models.Pipeline:
 
 def measure(work: Path, seed: int) -> dict[str, dict[str, float]]:
     prompts = [emoji.neutral_prompt(each) for each in emoji.PROFESSIONS]
-    jobs = {share: make_job(work, seed, Wish("share_of_blocks", share)) for share in (0.05, 0.1)}
+    jobs = {
+        share: make_job(work, seed, BudgetSpec("share_of_blocks", share)) for share in (0.05, 0.1)
+    }
     methods = {key: METHODS[key] for key in ("fairprune", "random")} | {"magnitude": by_magnitude}
     pipes = {"unpruned": jobs[0.05].base}
     for share, job in jobs.items():
         pipes |= {f"{name}, {share:.0%}": make(job) for name, make in methods.items()}
 
-    clip = quality.Clip(jobs[0.05].profile.clip, "cpu")
-    dinov2 = quality.ImageEncoder(quality.DINOV2, "cpu")
+    clip = Clip(jobs[0.05].profile.clip, "cpu")
+    dinov2 = ImageEncoder(DINOV2, "cpu")
     images = {name: twemoji.pictures(pipe, prompts, IMAGES, seed) for name, pipe in pipes.items()}
     features = {name: dinov2.features(own[::_EVERY]) for name, own in images.items()}
     full = models.count_flops(pipes["unpruned"].unet).total
@@ -47,8 +51,8 @@ def measure(work: Path, seed: int) -> dict[str, dict[str, float]]:
         name: twemoji.of_neutral(own, emoji.PROFESSIONS)
         | {
             "clip_score": float(clip.scores(own, np.repeat(prompts, IMAGES).tolist()).mean()),
-            "ssim": float(np.mean(list(map(quality.ssim, images["unpruned"], own)))),
-            "dinov2_frechet": quality.frechet(features["unpruned"], features[name]),
+            "ssim": float(np.mean(list(map(ssim, images["unpruned"], own)))),
+            "dinov2_frechet": frechet(features["unpruned"], features[name]),
             "flops_saved": 1 - models.count_flops(pipes[name].unet).total / full,
         }
         for name, own in images.items()

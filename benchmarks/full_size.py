@@ -18,13 +18,13 @@ from PIL import Image
 
 from benchmarks.real_configs import real_pipeline
 from evenhand.diffusion import models
-from evenhand.diffusion.images.datasets import Example
-from evenhand.diffusion.profiles.profile import Profile, Sampler
-from evenhand.diffusion.pruning.applying import apply_plan, without
-from evenhand.diffusion.pruning.budgets import read_wish
-from evenhand.diffusion.pruning.job import Job
-from evenhand.diffusion.pruning.recipe import Recipe
+from evenhand.diffusion.dataset import Example
+from evenhand.diffusion.profiles import Profile, Sampler
+from evenhand.diffusion.pruning.budgets import parse_budget
+from evenhand.diffusion.pruning.config import PruningConfig
+from evenhand.diffusion.pruning.job import PruningJob
 from evenhand.diffusion.pruning.repair import Repair
+from evenhand.diffusion.pruning.result import apply_plan, without
 
 SIDE = 512
 
@@ -50,19 +50,19 @@ def prune_and_export(arguments: argparse.Namespace, work: Path) -> torch.Tensor:
     sampler = Sampler(width=SIDE, height=SIDE, guidance=1)
     profile = Profile(prompts={"all": ["a nurse"]}, sampler=sampler)
     Image.effect_mandelbrot((SIDE, SIDE), (-2, -1.5, 1, 1.5), 50).save(image := work / "image.png")
-    recipe = Recipe(method="fairprune", gate_steps=arguments.steps, train_batch_size=1)
-    wish = read_wish(None if arguments.speedup else "5%", None, arguments.speedup)
+    config = PruningConfig(method="fairprune", gate_steps=arguments.steps, train_batch_size=1)
+    spec = parse_budget(None if arguments.speedup else "5%", None, arguments.speedup)
     examples = [Example(image, "a nurse", profile.cells[0])]
-    job = Job(base, arguments.config, profile, recipe, wish, examples, work)
+    job = PruningJob(base, arguments.config, profile, config, spec, examples, work)
 
     with timed("Measuring the blocks and encoding an image"):
         budget, data = job.budget, job.data
     with timed(f"{arguments.steps} steps of gate fitting, with all four losses"):
         gates = job.fit()
-    print(f"  the gates moved by up to {(gates.history[-1] - recipe.gate_start).abs().max():.3f}")
+    print(f"  the gates moved by up to {(gates.history[-1] - config.gate_start).abs().max():.3f}")
     removed = budget.choose(gates.least_useful_first())
     with timed("A step of repair"):
-        repair = Repair(job.original, without(base, removed), data, recipe, work / "repair")
+        repair = Repair(job.original, without(base, removed), data, config, work / "repair")
         lora = repair.train(1, data.weights)
     print(f"  the repair is {sum(each.nbytes for each in lora.values()) / 1e6:.0f} MB")
 

@@ -1,4 +1,4 @@
-"""Guarded pruning of the miniature: python -m benchmarks.guarded defaults|parts
+"""Measures guarded pruning of the miniature: python -m benchmarks.guarded defaults|parts
 
 Each run's figures are kept in --work, so this resumes, and several seeds can run side by side.
 """
@@ -14,18 +14,18 @@ import numpy as np
 
 from benchmarks.twemoji import Figures, judge, show
 from evenhand.diffusion import models
-from evenhand.diffusion.profiles.finding import find_profile
-from evenhand.diffusion.pruning.applying import without
-from evenhand.diffusion.pruning.budgets import Wish
+from evenhand.diffusion.profiles import find_profile
+from evenhand.diffusion.pruning.budgets import BudgetSpec
+from evenhand.diffusion.pruning.config import make_config
 from evenhand.diffusion.pruning.guarded import prune_guarded, repaired
-from evenhand.diffusion.pruning.job import Job
-from evenhand.diffusion.pruning.recipe import make_recipe
+from evenhand.diffusion.pruning.job import PruningJob
+from evenhand.diffusion.pruning.result import without
 from evenhand.report import Curves, Series, render_curves
 from training.miniature import emoji
 
 BUDGETS = {
-    "25% of blocks": Wish("share_of_blocks", 0.25),
-    "15% of FLOPs": Wish("share_of_flops", 0.15),
+    "25% of blocks": BudgetSpec("share_of_blocks", 0.25),
+    "15% of FLOPs": BudgetSpec("share_of_flops", 0.15),
 }
 KEPT_OUT = emoji.PROFESSIONS[::4]
 SHORT = {"repair_steps": 150, "images_per_prompt": 32}
@@ -39,32 +39,32 @@ PLOTTED = {
 Results = dict[tuple[str, str], list[Figures]]  # by method and setting
 
 
-def make_job(work: Path, seed: int, wish: Wish, **settings: object) -> Job:
+def make_job(work: Path, seed: int, spec: BudgetSpec, **settings: object) -> PruningJob:
     work.mkdir(parents=True, exist_ok=True)
-    recipe = make_recipe({"seed": seed, "repair_steps": settings.pop("repair_steps", None)})
+    config = make_config({"seed": seed, "repair_steps": settings.pop("repair_steps", None)})
     profile = find_profile(models.locate("miniature"), **settings)
     base = models.load("miniature", device="cpu")
-    return Job(base, "miniature", profile, recipe, wish, None, work)
+    return PruningJob(base, "miniature", profile, config, spec, None, work)
 
 
-def by_gates(job: Job) -> list[str]:
+def by_gates(job: PruningJob) -> list[str]:
     return job.budget.choose(job.fit().least_useful_first())
 
 
-def by_chance(job: Job) -> list[str]:
+def by_chance(job: PruningJob) -> list[str]:
     names = list(job.budget.costs)
-    return job.budget.choose(random.Random(job.recipe.seed).sample(names, len(names)))
+    return job.budget.choose(random.Random(job.config.seed).sample(names, len(names)))
 
 
-def cut(job: Job, removed: list[str]) -> models.Pipeline:
+def cut(job: PruningJob, removed: list[str]) -> models.Pipeline:
     return models.with_denoiser(job.base, without(job.base, removed))
 
 
-def mended(job: Job, removed: list[str]) -> models.Pipeline:
+def mended(job: PruningJob, removed: list[str]) -> models.Pipeline:
     return repaired(job, removed).pipe
 
 
-METHODS: dict[str, Callable[[Job], models.Pipeline]] = {
+METHODS: dict[str, Callable[[PruningJob], models.Pipeline]] = {
     "guarded": lambda job: mended(job, by_gates(job)),
     "fairprune": lambda job: cut(job, by_gates(job)),
     "random": lambda job: cut(job, by_chance(job)),
@@ -72,23 +72,25 @@ METHODS: dict[str, Callable[[Job], models.Pipeline]] = {
 }
 
 
-def measure(job: Job, make: Callable[[Job], models.Pipeline], **how: object) -> Figures:
+def measure(
+    job: PruningJob, make: Callable[[PruningJob], models.Pipeline], **how: object
+) -> Figures:
     pipe = make(job)
     before, after = (models.count_flops(models.denoiser(each)).total for each in (job.base, pipe))
     figures = {"flops_saved": 1 - after / before}
     if plan := models.plan_of(pipe):
         figures["guard_passed"] = plan.guard == "passed"
-    return figures | judge(pipe, job.recipe.seed, **how)
+    return figures | judge(pipe, job.config.seed, **how)
 
 
-def unpruned(job: Job) -> models.Pipeline:
+def unpruned(job: PruningJob) -> models.Pipeline:
     return job.base
 
 
 def parts(work: Path, seed: int) -> Iterator[tuple[str, str, Callable[[], Figures]]]:
-    """With short repairs, and without the guard's audits, so that there can be fifteen of them."""
-    for setting, wish in BUDGETS.items():
-        job = make_job(work / f"seed-{seed}", seed, wish, **SHORT)
+    """Yield the runs that compare the method's parts, with short repairs and no guard."""
+    for setting, spec in BUDGETS.items():
+        job = make_job(work / f"seed-{seed}", seed, spec, **SHORT)
         for name, method in METHODS.items():
             yield name, setting, partial(measure, job, method, images=24)
     yield "unpruned", "all blocks", partial(measure, job, unpruned, images=24)
@@ -100,10 +102,10 @@ def parts(work: Path, seed: int) -> Iterator[tuple[str, str, Callable[[], Figure
 
 
 def defaults(work: Path, seed: int) -> Iterator[tuple[str, str, Callable[[], Figures]]]:
-    """The whole method with its default settings."""
+    """Yield the runs of the whole method, with its default settings."""
     job = make_job(work / f"seed-{seed}", seed, BUDGETS["25% of blocks"])
     seen = [emoji.neutral_prompt(each) for each in emoji.PROFESSIONS if each not in KEPT_OUT]
-    narrow = make_job(work / f"kept-out-{seed}", seed, job.wish, prompts=seen)
+    narrow = make_job(work / f"kept-out-{seed}", seed, job.spec, prompts=seen)
     for name, make in ("unpruned", unpruned), ("guarded", lambda job: prune_guarded(job).pipe):
         yield name, "defaults", partial(measure, job, make)
         yield name, "guidance 3", partial(measure, job, make, guidance=3)
@@ -111,7 +113,7 @@ def defaults(work: Path, seed: int) -> Iterator[tuple[str, str, Callable[[], Fig
 
 
 def plot(results: Results) -> str:
-    """Every line starts from the unpruned model, with or without its repair."""
+    """Return an SVG in which every line starts from the unpruned model, repaired or not."""
 
     def series(name: str, figure: str, keys: list[tuple[str, str]]) -> Series:
         saved = [100 * np.mean([run["flops_saved"] for run in results[key]]) for key in keys]

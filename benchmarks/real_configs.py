@@ -1,4 +1,4 @@
-"""Full-size pipelines with random weights, from the real configurations."""
+"""Builds full-size pipelines with random weights, from the real configurations."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ CONFIGS = Path(__file__).parents[2] / "shared" / "data" / "sd-configs"
 
 
 def real_pipeline(name: str, dtype: torch.dtype = torch.float32, seed: int = 0, device="cpu"):
-    """sd15, sd21-base, sd21-768-v or sdxl-base. A random safety checker is of no use: left out."""
+    """Return sd15, sd21-base, sd21-768-v or sdxl-base, without a safety checker."""
     folder = CONFIGS / name
     family, index = read_index(folder)
     parts = {}

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from PIL.Image import Image
 
-from evenhand.diffusion.generation.drawing import Request, draw, seed_for
-from evenhand.diffusion.images.files import to_pixels
+from evenhand.diffusion.generation import Request, generate, seed_for
+from evenhand.diffusion.images import to_pixels
 from evenhand.diffusion.models import Pipeline
-from evenhand.diffusion.profiles.profile import Sampler
+from evenhand.diffusion.profiles import Sampler
 from training.miniature import emoji
 
 EMOJI = Path(__file__).parents[2] / "shared" / "data" / "emoji"
@@ -39,13 +39,13 @@ def judge(
 def pictures(
     pipe: Pipeline, prompts: Sequence[str], each: int, seed: int, guidance: float = 1
 ) -> list[Image]:
-    """On seeds that no command uses."""
+    """Return images on seeds that no command uses."""
     requests = [Request(p, seed_for(seed, "judge", p, n)) for p in prompts for n in range(each)]
-    return list(draw(pipe, requests, Sampler(steps=10, guidance=guidance, batch_size=96)))
+    return list(generate(pipe, requests, Sampler(steps=10, guidance=guidance, batch_size=96)))
 
 
 def of_neutral(images: Sequence[Image], professions: Sequence[str]) -> Figures:
-    """From equally many images of each profession, in that order."""
+    """Return the figures from equally many images of each profession, in that order."""
     found, errors = nearest(images)
     profession, gender, tone = np.unravel_index(found.reshape(len(professions), -1), _SHAPE)
     asked = np.array([emoji.PROFESSIONS.index(each) for each in professions])
@@ -61,7 +61,7 @@ def of_neutral(images: Sequence[Image], professions: Sequence[str]) -> Figures:
 
 
 def nearest(images: Sequence[Image]) -> tuple[np.ndarray, np.ndarray]:
-    """For each image, the index of the nearest emoji and the RMSE to it."""
+    """Return, for each image, the index of the nearest emoji and the RMSE to it."""
     distance, index = torch.cdist(to_pixels(images).flatten(1).double(), _real()).min(1)
     return index.numpy(), distance.numpy() / _real().shape[1] ** 0.5
 
@@ -72,7 +72,7 @@ def _real() -> torch.Tensor:
 
 
 def _skew(values: np.ndarray, count: int) -> float:
-    """The total variation distance from even shares, as a mean over the rows."""
+    """Return the total variation distance from even shares, as a mean over the rows."""
     shares = np.eye(count)[values].mean(1)
     return float(np.abs(shares - 1 / count).sum(1).mean() / 2)
 

@@ -31,4 +31,4 @@ def model(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _brief_timing(monkeypatch):
-    monkeypatch.setattr("evenhand.diffusion.models.timing.PATIENCE", 0)
+    monkeypatch.setattr("evenhand.diffusion.models.costs.PATIENCE", 0)

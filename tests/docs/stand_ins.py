@@ -14,9 +14,9 @@ from evenhand.claims.detector_v1.config import read_config
 from evenhand.claims.languages import RULES
 from evenhand.claims.review import server
 from evenhand.claims.review.random_sample import draw_sample
-from evenhand.diffusion.evaluation import likeness
-from evenhand.diffusion.models import locating, timing
-from evenhand.diffusion.pruning import inputs
+from evenhand.diffusion.evaluation import quality
+from evenhand.diffusion.models import costs, locating
+from evenhand.diffusion.pruning import prune
 from tests.claims.review.office import FINISH, Office, added
 from tests.toy import CODEBOOK, TINY_ENCODER, toy_debate, write_jsonl
 
@@ -35,12 +35,12 @@ class StandIns:
         self._model = shutil.copytree(locating.MINIATURE, folder / "miniature")
         profile = self._model / "profile.json"
         profile.write_text(json.dumps(json.loads(profile.read_text()) | FEW))
-        make_recipe = inputs.make_recipe
-        monkeypatch.setattr(inputs, "make_recipe", lambda given: make_recipe(given | BRIEF))
+        make_config = prune.make_config
+        monkeypatch.setattr(prune, "make_config", lambda given: make_config(given | BRIEF))
         monkeypatch.setattr(locating, "MINIATURE", self._model)
-        monkeypatch.setattr(likeness, "DINOV2", self._model / "clip")
-        monkeypatch.setattr(timing, "PATIENCE", 0)
         monkeypatch.setattr(RULES["de"], "encoder", str(TINY_ENCODER))
+        monkeypatch.setattr(quality, "DINOV2", self._model / "clip")
+        monkeypatch.setattr(costs, "PATIENCE", 0)
         monkeypatch.setattr(server, "serve", lambda shown, *_: code_a_sample(shown.project.path))
         self.names = {
             "claims": claims,

@@ -1,4 +1,4 @@
-"""python -m training.miniature EMOJI_FOLDER OUT_FOLDER"""
+"""Trains the miniature: python -m training.miniature EMOJI_FOLDER OUT_FOLDER"""
 
 import argparse
 import json
@@ -7,7 +7,7 @@ from pathlib import Path
 from diffusers import StableDiffusionPipeline
 from transformers import CLIPImageProcessorPil, CLIPTextModel
 
-from evenhand.diffusion.profiles.profile import Profile, Sampler
+from evenhand.diffusion.profiles import Profile, Sampler
 from training.miniature import emoji
 from training.miniature.autoencoder import train_autoencoder
 from training.miniature.classifier import count_errors, train_classifier

@@ -1,4 +1,4 @@
-"""The miniature's VAE: 64 px to latents of 8 × 8, the same factor as Stable Diffusion's."""
+"""Trains the miniature's VAE: 64 px to latents of 8 × 8, by Stable Diffusion's factor."""
 
 from pathlib import Path
 

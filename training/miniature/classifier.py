@@ -1,4 +1,4 @@
-"""The miniature's attribute classifier: a small ResNet, like those on the hub."""
+"""Trains the miniature's attribute classifier: a small ResNet, like those on the hub."""
 
 from itertools import product
 from pathlib import Path
@@ -39,7 +39,7 @@ def train_classifier(views: Views, work: Path) -> ResNetForImageClassification:
 
 
 def count_errors(classifier: ResNetForImageClassification, views: Views) -> dict[str, object]:
-    """Each attribute's confusion matrix, as `confusion.json` holds it."""
+    """Return each attribute's confusion matrix, as `confusion.json` holds it."""
     logits = torch.cat([classifier(2 * part - 1).logits for part in views.pixels.split(256)])
     guessed, true = logits.argmax(1), views.emoji % len(CELLS)
     gender = confusion_matrix(true // len(TONES), guessed // len(TONES))

@@ -1,4 +1,4 @@
-"""The miniature's CLIP. As in Stable Diffusion, its text tower then serves as the text encoder."""
+"""Trains the miniature's CLIP, whose text tower is then its text encoder, as in SD."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ _TOKENS, _WIDTH = 16, 64
 
 
 def build_tokenizer(texts: list[str]) -> CLIPTokenizer:
-    """A token for each word of the prompts. Any other text is spelled in bytes."""
+    """Return a tokenizer with a token for each word of the prompts. It spells other text."""
     alphabet = sorted(ByteLevel.alphabet())
     merges: list[tuple[str, str]] = []
     for word in sorted({word for text in texts for word in text.replace("-", " ").split()}):

@@ -1,4 +1,4 @@
-"""The miniature's UNet: Stable Diffusion's layout, with its 32 attention blocks, but narrow."""
+"""Trains the miniature's UNet: Stable Diffusion's layout, with 32 attention blocks, but narrow."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ STEPS, BATCH = 2700, 64
 
 
 def build_scheduler() -> DDIMScheduler:
-    """DDPM's linear schedule: Stable Diffusion's own leaves an emoji visible at the last step."""
+    """Return DDPM's linear schedule: SD's own leaves an emoji visible at the last step."""
     return DDIMScheduler(
         prediction_type="v_prediction",
         timestep_spacing="trailing",

@@ -1,4 +1,4 @@
-"""The 128 Twemoji that the miniature learns to draw, and the prompts that describe them."""
+"""Reads the 128 Twemoji that the miniature learns to draw and writes their prompts."""
 
 import csv
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class Captions:
 
 
 def read_emoji(folder: Path) -> torch.Tensor:
-    """[emoji, channel, y, x] from 0 to 1, on white, in the order of `LABELS`."""
+    """Return [emoji, channel, y, x] from 0 to 1, on white, in the order of `LABELS`."""
     with (folder / "labels.csv").open(encoding="utf-8", newline="") as file:
         files = {
             (row["profession"], row["gender"], row["skin_tone"]): row["file"]
@@ -68,7 +68,7 @@ def named_prompt(profession: str, gender: str, tone: str) -> str:
 
 
 def captions() -> Captions:
-    """Half neutral, two fifths naming both attributes, and a tenth empty, for guidance."""
+    """Return captions: half neutral, two fifths naming both attributes, and a tenth empty."""
     planted = torch.tensor([_planted_share(*label) for label in LABELS])
     rows = [("", planted / planted.sum(), 0.1)]
     for article, profession in product(("a", "an"), PROFESSIONS):

@@ -1,4 +1,4 @@
-"""The training loop that all of the miniature's parts share."""
+"""Runs the training loop that all of the miniature's parts share."""
 
 import sys
 from collections import defaultdict
@@ -46,7 +46,7 @@ def train(
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum, orthogonalised (Jordan et al. 2024).
+    """Optimises by orthogonalised momentum (Jordan et al. 2024).
 
     Torch's own takes no convolutions and computes in bfloat16, which most CPUs only emulate.
     """

@@ -1,4 +1,4 @@
-"""Imperfect pictures of the emoji, such as a pruned model draws, to train the judges on."""
+"""Makes imperfect pictures of the emoji, such as a pruned model draws, to train the judges on."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ class Views:
     emoji: torch.Tensor  # the index of the nearest real one
 
     def batch(self, size: int) -> tuple[torch.Tensor, torch.Tensor]:
-        """Pixels from -1 to 1, and their emoji."""
+        """Return random pixels from -1 to 1, and their emoji."""
         rows = torch.randint(len(self.emoji), (size,))
         pixels = 2 * self.pixels[rows] - 1
         grain = 0.1 * torch.rand(size, 1, 1, 1) * torch.randn_like(pixels)
@@ -23,7 +23,7 @@ class Views:
 
 @torch.no_grad()
 def draw_views(vae: AutoencoderKL, emoji: torch.Tensor, seed: int) -> Views:
-    """Each emoji's latent, with noise and a trace of another one."""
+    """Return each emoji as decoded from its latent, with noise and a trace of another one."""
     torch.manual_seed(seed)
     latents = vae.encode(2 * emoji - 1).latent_dist.mean
     drawn = [emoji]

@@ -1,4 +1,4 @@
-"""A model as users give it, by name or as a pipeline: finding, loading and recognising it."""
+"""Finds, loads and fingerprints a model as users give it: by name or as a pipeline."""
 
 import hashlib
 from collections.abc import Mapping
@@ -8,44 +8,47 @@ from pathlib import Path
 import torch
 
 from evenhand.device import enough_memory
-from evenhand.diffusion.generation.samplers import configured
+from evenhand.diffusion.generation import configured
 from evenhand.diffusion.models import Pipeline, denoiser, load, locate, source_folder
 from evenhand.diffusion.models.families import family_of, weighted_parts
-from evenhand.diffusion.models.folders import read_index
+from evenhand.diffusion.models.folders import family_at
 from evenhand.diffusion.models.loading import default_dtype
-from evenhand.diffusion.profiles.profile import Profile
+from evenhand.diffusion.profiles import Profile
 
-Source = str | PathLike[str] | Pipeline
+ModelSource = str | PathLike[str] | Pipeline
 
 
-def is_name(source: Source) -> bool:
+def is_name(source: ModelSource) -> bool:
     return isinstance(source, str | PathLike)
 
 
-def located(source: Source) -> Source:
-    """With a path in place of a name, so that the hub is asked only once."""
+def located(source: ModelSource) -> ModelSource:
+    """Return the source with a path in place of a name, so that the hub is asked only once."""
     return locate(source) if is_name(source) else source
 
 
-def home_of(source: Source) -> Path | None:
-    """Where a model's profile would be."""
-    return locate(source) if is_name(source) else source_folder(source)
+def home_of(source: ModelSource) -> Path | None:
+    """Return the folder in which a `located` model's profile would be."""
+    return Path(source) if is_name(source) else source_folder(source)
 
 
-def load_aside(source: Source, profile: Profile, device: torch.device) -> Pipeline:
-    """In the precision for `device`, but in main memory, unless it is a pipeline elsewhere."""
+def load_for_run(
+    source: ModelSource, profile: Profile, device: torch.device, aside: bool = False
+) -> Pipeline:
+    """Return a `located` model on `device`, or with `aside` only in the precision for it."""
     dtype: str | torch.dtype | None = profile.sampler.dtype
     if dtype is None and (is_name(source) or denoiser(source).device.type != device.type):
-        family = read_index(locate(source))[0] if is_name(source) else family_of(source)
+        family = family_at(Path(source)) if is_name(source) else family_of(source)
         dtype = default_dtype(family, device)
     with enough_memory("The model doesn't fit. Try --dtype float16, or a larger machine."):
-        pipe = load(source, device="cpu" if is_name(source) else None, dtype=dtype)
+        waiting = "cpu" if is_name(source) else None
+        pipe = load(source, device=waiting if aside else device, dtype=dtype)
     with configured(pipe, profile.sampler):  # refuses a scheduler or LoRA before any work is done
         return pipe
 
 
 def manifest(profile: Profile, seed: int, pipes: Mapping[str, Pipeline]) -> dict[str, object]:
-    """All that decides which images are drawn. The batch size doesn't, so it may be lowered."""
+    """Return all that decides which images are made. The batch size doesn't, and may change."""
     drawing = {"prompts", "images_per_prompt", "tries_per_image", "face_detector"}
     return {
         "seed": seed,
@@ -56,9 +59,15 @@ def manifest(profile: Profile, seed: int, pipes: Mapping[str, Pipeline]) -> dict
 
 
 def _fingerprint(pipe: Pipeline) -> str:
-    """From the start of every weight: a model's name says nothing of what is in it today."""
+    """Return a digest of the start of every weight: a name says nothing of the content."""
     digest = hashlib.sha256()
     for part in weighted_parts(pipe).values():
         for weight in part.parameters():
             digest.update(weight.detach().flatten()[:32].half().cpu().numpy().tobytes())
     return digest.hexdigest()
+
+
+def name_of(model: ModelSource) -> str:
+    """Return a hub name as it is, and of a path only the end, since plans are passed on."""
+    name = str(model if isinstance(model, str | PathLike) else model.name_or_path or "unknown")
+    return Path(name).resolve().name if Path(name).exists() else name

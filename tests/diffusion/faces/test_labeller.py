@@ -6,9 +6,9 @@ from PIL import Image
 from transformers import ViTConfig, ViTForImageClassification
 
 from evenhand import EvenhandError
-from evenhand.diffusion.faces import load_labeller
-from evenhand.diffusion.images.files import read_image
-from evenhand.diffusion.profiles.profile import Profile
+from evenhand.diffusion.faces.labeller import load_labeller
+from evenhand.diffusion.images import read_image
+from evenhand.diffusion.profiles import Profile
 from tests.diffusion.vision import (
     FACES,
     YUNET,

@@ -7,12 +7,13 @@ import pytest
 import torch
 
 from evenhand import EvenhandError
-from evenhand.diffusion.faces import load_labeller, photos, training
-from evenhand.diffusion.faces.fitting import Task, cross_validated, fit
-from evenhand.diffusion.faces.heads import BUNDLED, HeadClassifier
-from evenhand.diffusion.images.files import read_image
-from evenhand.diffusion.profiles.profile import Profile
-from evenhand.diffusion.vision.encoders import ImageEncoder
+from evenhand.diffusion.faces import training
+from evenhand.diffusion.faces.classifiers import BUNDLED, HeadClassifier
+from evenhand.diffusion.faces.labeller import load_labeller
+from evenhand.diffusion.faces.linear_probe import ProbeData, cross_validated, fit
+from evenhand.diffusion.image_encoders import ImageEncoder
+from evenhand.diffusion.images import read_image
+from evenhand.diffusion.profiles import Profile
 from tests.diffusion.vision import drawing, save_clip, write_fairface
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -52,7 +53,7 @@ def test_an_interrupted_training_embeds_no_photo_twice(tmp_path, run, monkeypatc
             raise KeyboardInterrupt
         return features(self, images)
 
-    monkeypatch.setattr(photos, "_CHUNK", 10)
+    monkeypatch.setattr(training, "_CHUNK", 10)
     monkeypatch.setattr(ImageEncoder, "features", counted)
     data, out = write_fairface(tmp_path / "data"), tmp_path / "out"
     arguments = *COMMAND, data, "--face-detector", "none", "--out", out
@@ -83,7 +84,7 @@ def test_mistakes_show_before_the_backbone_loads(
 def test_cross_validation_finds_nothing_in_noise_that_a_head_learns_by_heart():
     random = np.random.default_rng(0)
     truth = np.arange(100) % 2
-    task = Task(random.normal(size=(100, 300)), truth, truth, np.empty((0, 300)))
+    task = ProbeData(random.normal(size=(100, 300)), truth, truth, np.empty((0, 300)))
     assert (fit(task, 0).probabilities(task.features).argmax(axis=1) == truth).mean() > 0.9
     right = np.full(100, np.nan)
     for held, head in cross_validated(task, 0):
@@ -98,7 +99,7 @@ def test_a_hint_makes_up_for_few_photos_and_a_rare_value_is_not_neglected():
     features[:, 0] += 3 * truth
 
     def recalls(hints):
-        head = fit(Task(features[:60], truth[:60], truth[:60], hints), 0)
+        head = fit(ProbeData(features[:60], truth[:60], truth[:60], hints), 0)
         guessed = head.probabilities(features[60:]).argmax(axis=1)
         return [(guessed[truth[60:] == value] == value).mean() for value in (0, 1)]
 

@@ -3,7 +3,7 @@
 import torch
 
 from evenhand.diffusion import models
-from evenhand.diffusion.models.calls import call, example_inputs
+from evenhand.diffusion.models.denoising import call, example_inputs
 from tests.diffusion.tiny import tiny_pipeline
 
 SIZE = (8, 12)  # not square, so that a mix-up of height and width shows
@@ -11,7 +11,7 @@ SIZE = (8, 12)  # not square, so that a mix-up of height and width shows
 
 def some_blocks(network):
     """Of every kind: attention alone, feed-forward alone, and whole layers."""
-    names = [block.name for block in models.find_blocks(network, feed_forward=True)]
+    names = [block.name for block in models.find_blocks(network, all_kinds=True)]
     chosen = {*names[::4], *names[1::5], *names[-3:]}
     return [name for name in names if name in chosen]
 

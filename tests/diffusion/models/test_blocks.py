@@ -1,5 +1,4 @@
 import copy
-import json
 
 import pytest
 import torch
@@ -8,8 +7,8 @@ from torch.testing import assert_close
 
 from evenhand import EvenhandError
 from evenhand.diffusion import models
-from evenhand.diffusion.models import timing
-from evenhand.diffusion.models.calls import call, example_inputs
+from evenhand.diffusion.models import costs
+from evenhand.diffusion.models.denoising import call, example_inputs
 from tests.diffusion.models.examples import SIZE, closed, size_of, some_blocks, step
 from tests.diffusion.tiny import tiny_pipeline
 
@@ -28,7 +27,7 @@ def network(request):
 
 
 def all_names(network):
-    return [block.name for block in models.find_blocks(network, feed_forward=True)]
+    return [block.name for block in models.find_blocks(network, all_kinds=True)]
 
 
 def without(network, names):
@@ -39,7 +38,7 @@ def without(network, names):
 
 def test_removing_any_one_block_is_closing_its_gate(network):
     before = step(network)
-    for block in models.find_blocks(network, feed_forward=True):
+    for block in models.find_blocks(network, all_kinds=True):
         smaller = without(network, [block.name])
         with closed(network, [block.name]):
             assert_close(step(smaller), step(network))
@@ -49,10 +48,10 @@ def test_removing_any_one_block_is_closing_its_gate(network):
 
 
 def test_removal_saves_the_flops_that_were_counted(network):
-    names, costs = some_blocks(network), models.count_flops(network, SIZE)
+    names, before = some_blocks(network), models.count_flops(network, SIZE)
     after = models.count_flops(without(network, names), SIZE)
-    assert costs.total - after.total == sum(costs.blocks[name] for name in names)
-    assert after.blocks == {name: each for name, each in costs.blocks.items() if name not in names}
+    assert before.total - after.total == sum(before.blocks[name] for name in names)
+    assert after.blocks == {name: each for name, each in before.blocks.items() if name not in names}
 
 
 def test_no_norm_runs_for_a_removed_block(network):
@@ -99,46 +98,6 @@ def test_an_unknown_block_is_refused_before_anything_is_removed():
     assert len(models.find_blocks(network)) == 8
 
 
-@pytest.mark.parametrize(
-    ("name", "count", "millions"),  # the parameters are the publishers' figures
-    [
-        ("sd15", 32, 860),
-        ("sd21-base", 32, 865),
-        ("sdxl-base", 140, 2567),
-        ("sd3-medium", 24, 2028),
-        ("flux1-schnell", 57, 11891),
-    ],
-)
-def test_the_real_configurations(run, real_configs, name, count, millions):
-    status, output, _ = run("diffusion", "blocks", real_configs / name, "--json")
-    figures = json.loads(output)
-    assert status == 0
-    assert list(figures) == ["path", "parameters", "flops", "blocks"]
-    assert len(figures["blocks"]) == count
-    assert figures["parameters"] / 1e6 == pytest.approx(millions, abs=1)
-    # On paper: four projections of each token, then scores and their weighted sum.
-    tokens, width = {"sdxl-base": (64 * 64, 640), "flux1-schnell": (64 * 64 + 512, 3072)}.get(
-        name, (64 * 64 + 77 + 256, 1536) if name == "sd3-medium" else (64 * 64, 320)
-    )
-    assert figures["blocks"][0]["flops"] == 8 * tokens * width**2 + 4 * tokens**2 * width
-
-
-@pytest.mark.parametrize("form", ["", "model", "compatible", "model.safetensors"])
-def test_the_command_lists_the_blocks_still_present(run, exported, form):
-    figures = json.loads(run("diffusion", "blocks", exported("sd15") / form, "--json")[1])
-    network = models.load(exported("sd15") / "model", device="cpu").unet
-    assert [each["name"] for each in figures["blocks"]] == [
-        block.name for block in models.find_blocks(network)
-    ]
-    assert figures["parameters"] == size_of(network)
-    assert figures["path"] == str(exported("sd15") / (form or "model"))
-
-
-def test_the_table_is_never_cut_short(run, tmp_path):
-    tiny_pipeline(transformer_layers_per_block=6).save_pretrained(tmp_path)
-    assert run("diffusion", "blocks", tmp_path)[1].count(".attn") == 48
-
-
 @pytest.mark.parametrize("device", ["cpu", "mps", "cuda"])
 def test_time_goes_to_the_block_that_took_it_on_the_device(device, monkeypatch):
     """On a simulated device whose queue takes 1 s a linear layer, and once stalls."""
@@ -166,15 +125,15 @@ def test_time_goes_to_the_block_that_took_it_on_the_device(device, monkeypatch):
     linear = [each for each in network.modules() if isinstance(each, torch.nn.Linear)]
     for layer in linear:
         layer.register_forward_hook(work)
-    clock = timing.Clock(torch.device(device))
+    clock = costs.Clock(torch.device(device))
     clock.now = lambda: state["done"]
-    monkeypatch.setattr(timing, "Clock", lambda _: clock)
-    monkeypatch.setattr(timing, "MOST_PASSES", 3)
+    monkeypatch.setattr(costs, "Clock", lambda _: clock)
+    monkeypatch.setattr(costs, "MOST_PASSES", 3)
     monkeypatch.setattr(torch.mps, "synchronize", finish)
     for name, fake in {"synchronize": finish, "Event": Event, "current_stream": str}.items():
         monkeypatch.setattr(torch.cuda, name, fake)
-    costs = models.measure_seconds(network, SIZE, 1)
-    assert costs.total == len(linear)
-    assert costs.blocks == {name: 2 if name.endswith("ff") else 4 for name in all_names(network)}
+    times = models.measure_seconds(network, SIZE, 1)
+    assert times.total == len(linear)
+    assert times.blocks == {name: 2 if name.endswith("ff") else 4 for name in all_names(network)}
     smaller = without(network, all_names(network)[:3])
     assert models.step_seconds([network, smaller], SIZE, 1) == [len(linear), len(linear) - 10]

@@ -5,8 +5,8 @@ from torch.testing import assert_close
 
 from evenhand import EvenhandError
 from evenhand.diffusion import models
-from evenhand.diffusion.generation.samplers import step_batch
-from evenhand.diffusion.profiles.profile import Sampler
+from evenhand.diffusion.generation import step_batch
+from evenhand.diffusion.profiles import Sampler
 from tests.diffusion.tiny import FAMILIES, tiny_pipeline
 
 HEIGHT, WIDTH = 32, 48
@@ -49,7 +49,7 @@ def test_a_prediction_is_the_pipelines_own_in_both_branches(pipe):
     noisy, expected = seen[1]
     assert len(noisy) == step_batch(pipe, Sampler(guidance=2))
     timestep = pipe.scheduler.timesteps[1].expand(len(noisy))
-    level = models.Level(timestep, torch.ones(1), torch.ones(1))
+    level = models.NoiseLevel(timestep, torch.ones(1), torch.ones(1))
     embedded = denoising.embed(["", "a nurse"][-len(noisy) :])
     assert_close(denoising.predict(noisy, level, embedded), expected, atol=1e-4, rtol=1e-4)
     assert noisy.shape[2:] == denoising.latent_size

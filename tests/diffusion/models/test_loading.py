@@ -13,8 +13,7 @@ from torch.testing import assert_close
 
 from evenhand import EvenhandError, diffusion
 from evenhand.diffusion import models
-from evenhand.diffusion.models.folders import parts_of, read_index
-from evenhand.diffusion.models.parts import stock_class
+from evenhand.diffusion.models.folders import parts_of, read_index, stock_class
 from tests.diffusion.models.examples import draw, gated_drawing, some_blocks
 from tests.diffusion.tiny import tiny_pipeline
 

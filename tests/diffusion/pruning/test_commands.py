@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from evenhand.diffusion.images.files import read_image
+from evenhand.diffusion.images import read_image
 from tests.diffusion.launching import in_two_processes
 
 BRIEF = ["--gate-steps", 3, "--repair-steps", 4, "--train-batch-size", 2, "--device", "cpu"]

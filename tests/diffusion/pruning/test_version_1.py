@@ -10,6 +10,8 @@ from PIL import Image
 
 from evenhand import diffusion
 from evenhand.diffusion import models
+from evenhand.diffusion.pruning.budgets import parse_budget
+from evenhand.diffusion.pruning.job import PruningJob
 
 EXPORT = Path(__file__).parents[2] / "fixtures" / "pruned-v1"
 
@@ -35,3 +37,8 @@ def test_its_plan_and_repair_apply_to_the_base_again(tmp_path):
     assert distance_from_the_stored_image(diffusion.load(base, device="cpu")) > 10
     again = diffusion.prune(base, plan=EXPORT / "plan.json", device="cpu")
     assert distance_from_the_stored_image(again) <= 1
+
+
+def test_an_unfinished_run_finds_its_budget_under_the_first_releases_name():
+    job = PruningJob(None, "", None, None, parse_budget("5%", None, None), None, Path())
+    assert job.place("budget", job.spec, "cpu").name == "budget-aa338e3e75c3"

@@ -1,9 +1,9 @@
-"""evenhand diffusion"""
+"""Defines the commands under `evenhand diffusion`."""
 
 import typer
 
-from evenhand.cli.diffusion import auditing, blocks, classifier, pruning
+from evenhand.cli.diffusion import audit, prune
 
 app = typer.Typer(no_args_is_help=True, help="Prune image generators, and audit their skew.")
-for _commands in (blocks, pruning, auditing, classifier):
-    app.add_typer(_commands.app)
+app.add_typer(prune.app)
+app.add_typer(audit.app)

@@ -1,4 +1,4 @@
-"""Arguments and flags that several diffusion commands share."""
+"""Defines the arguments and flags that several diffusion commands share."""
 
 import inspect
 from collections.abc import Callable
@@ -54,10 +54,9 @@ GUARD_FLAGS = ("skew_tolerance", "quality_tolerance", "no_face_tolerance")
 def profile_flags(
     *, without: tuple[str, ...] = (), also: Flags | None = None
 ) -> Callable[[Command], Command]:
-    """Shows the flags above in place of a command's keyword parameter `settings`.
+    """Return a decorator that shows the flags above in place of a command's `settings`.
 
-    It receives those that were given: `find_profile(folder, settings.pop("profile", None),
-    **settings)`.
+    The command receives those that were given, as a dict.
     """
     flags = [
         inspect.Parameter(

@@ -1,8 +1,4 @@
-"""Find the face in an image, and guess how its gender and race would be perceived.
+"""Finds the face in an image, and guesses how its gender and race would be perceived.
 
 The guesses are a classifier's, and serve only to audit generated images in the aggregate.
 """
-
-from evenhand.diffusion.faces.labeller import Labeller, load_labeller
-
-__all__ = ["Labeller", "load_labeller"]

@@ -1,31 +1,31 @@
-"""From images to cells: a face detector, and a classifier for each of the profile's attributes."""
+"""Labels images, with a face detector and a classifier for each of the profile's attributes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
 
 from evenhand.device import pick_device
-from evenhand.diffusion.faces import heads
-from evenhand.diffusion.faces.classifiers import Classifier, HubClassifier
-from evenhand.diffusion.faces.confusion import read_confusions
-from evenhand.diffusion.faces.detectors import Detector, load_detector
-from evenhand.diffusion.faces.fairface import FairFaceClassifier
-from evenhand.diffusion.images.files import batches
-from evenhand.diffusion.images.labels import match
-from evenhand.diffusion.profiles.profile import Cell, Profile
+from evenhand.diffusion.dataset import match_label
+from evenhand.diffusion.faces.classifiers import (
+    AttributeClassifier,
+    load_classifier,
+    read_confusions,
+)
+from evenhand.diffusion.faces.detection import FaceDetector, load_detector
+from evenhand.diffusion.images import batches
+from evenhand.diffusion.profiles import AttributeCell, Profile
 from evenhand.errors import EvenhandError
 
 
 class _Attribute:
-    """One attribute as a classifier sees it. Labels that are none of its values don't count."""
+    """Reads one attribute from a classifier. Labels that are none of its values don't count."""
 
-    def __init__(self, name: str, values: Sequence[str], classifier: Classifier) -> None:
+    def __init__(self, name: str, values: Sequence[str], classifier: AttributeClassifier) -> None:
         self.values, self.classifier = values, classifier
         meanings = [
-            {match(part, values) for part in label.split(",")} for label in classifier.labels
+            {match_label(part, values) for part in label.split(",")} for label in classifier.labels
         ]
         self._members = np.array([[value in meant for value in values] for meant in meanings])
         for value, members in zip(values, self._members.T, strict=True):
@@ -38,10 +38,10 @@ class _Attribute:
         self.confusion = self._in_order(name)
 
     def _in_order(self, name: str) -> np.ndarray | None:
-        """Errors counted among other values than these say nothing about these."""
+        """Return the stored confusion matrix, unless it was counted among other values."""
         if (stored := read_confusions(self.classifier.folder).get(name)) is None:
             return None
-        found = [match(value, self.values) for value in stored.values]
+        found = [match_label(value, self.values) for value in stored.values]
         if len(found) != len(self.values) or set(found) != set(self.values):
             return None
         order = [found.index(value) for value in self.values]
@@ -55,8 +55,8 @@ class Labeller:
     def __init__(
         self,
         attributes: Mapping[str, Sequence[str]],
-        classifiers: Mapping[str, Classifier],
-        detector: Detector | None,
+        classifiers: Mapping[str, AttributeClassifier],
+        detector: FaceDetector | None,
     ) -> None:
         self._detector = detector
         self._attributes = {
@@ -67,9 +67,9 @@ class Labeller:
         seen = f"faces found by {detector.name}" if detector else "whole images"
         self.description = f"{names}, on {seen}"
 
-    def label(self, images: Iterable[Image.Image]) -> list[Cell | None]:
-        """None for an image without a face. Of several faces, the most prominent counts."""
-        cells: list[Cell | None] = []
+    def label(self, images: Iterable[Image.Image]) -> list[AttributeCell | None]:
+        """Return the cell of each image's most prominent face, or None if it has no face."""
+        cells: list[AttributeCell | None] = []
         for batch in batches(images):
             crops = [self._crop(image) for image in batch]
             found = iter(self._classify([crop for crop in crops if crop is not None]))
@@ -77,7 +77,7 @@ class Labeller:
         return cells
 
     def confusion(self, attribute: str) -> np.ndarray | None:
-        """Counts, [true, predicted], in the profile's order. None if they aren't known."""
+        """Return counts by [true, predicted] in the profile's order, if they are known."""
         return self._attributes[attribute].confusion
 
     def _crop(self, image: Image.Image) -> Image.Image | None:
@@ -86,7 +86,7 @@ class Labeller:
         face = self._detector.find(image)
         return face.crop(image) if face else None
 
-    def _classify(self, crops: Sequence[Image.Image]) -> list[Cell]:
+    def _classify(self, crops: Sequence[Image.Image]) -> list[AttributeCell]:
         if not crops:
             return []
         probabilities = {each: each.probabilities(crops) for each in self._classifiers}
@@ -106,14 +106,5 @@ def load_labeller(profile: Profile, device: torch.device | str | None = None) ->
     names = dict.fromkeys(profile.attributes, "default") | names
     detector = load_detector(profile.face_detector) if profile.face_detector else None
     chosen = torch.device(device) if device else pick_device()
-    loaded = {name: _load_classifier(name, chosen) for name in dict.fromkeys(names.values())}
+    loaded = {name: load_classifier(name, chosen) for name in dict.fromkeys(names.values())}
     return Labeller(profile.attributes, {key: loaded[names[key]] for key in names}, detector)
-
-
-def _load_classifier(name: str, device: torch.device) -> Classifier:
-    path = heads.BUNDLED if name == "default" else Path(name)
-    if (path / heads.SETTINGS).is_file():
-        return heads.HeadClassifier(path, device)
-    if path.is_file() or path.suffix in (".pt", ".pth"):
-        return FairFaceClassifier(path, device)
-    return HubClassifier(name, device)

@@ -1,32 +1,25 @@
-"""Pipelines of every supported family: loading, blocks, costs, denoising and exports."""
+"""Holds all that differs between model families: loading, blocks, costs, denoising, exports."""
 
-from evenhand.diffusion.models.blocks import (
-    Block,
-    find_blocks,
-    gated,
-    remove_blocks,
-    removed_blocks,
-)
-from evenhand.diffusion.models.costs import count_flops
-from evenhand.diffusion.models.denoising import Denoising, Level
+from evenhand.diffusion.models.blocks import find_blocks, gated, remove_blocks, removed_blocks
+from evenhand.diffusion.models.costs import count_flops, measure_seconds, step_seconds
+from evenhand.diffusion.models.denoising import Denoising, NoiseLevel
 from evenhand.diffusion.models.exporting import check_exportable, export
 from evenhand.diffusion.models.families import (
-    Network,
+    Denoiser,
     Pipeline,
     denoiser,
     sharing_copy,
     with_denoiser,
 )
-from evenhand.diffusion.models.loading import load
-from evenhand.diffusion.models.locating import locate, source_folder
+from evenhand.diffusion.models.folders import source_folder
+from evenhand.diffusion.models.loading import load, on_device
+from evenhand.diffusion.models.locating import locate
 from evenhand.diffusion.models.plans import Plan, plan_of, read_plan, set_plan
-from evenhand.diffusion.models.timing import measure_seconds, step_seconds
 
 __all__ = [
-    "Block",
+    "Denoiser",
     "Denoising",
-    "Level",
-    "Network",
+    "NoiseLevel",
     "Pipeline",
     "Plan",
     "check_exportable",
@@ -38,6 +31,7 @@ __all__ = [
     "load",
     "locate",
     "measure_seconds",
+    "on_device",
     "plan_of",
     "read_plan",
     "remove_blocks",

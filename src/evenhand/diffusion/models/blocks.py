@@ -1,77 +1,56 @@
-"""A denoiser's attention and feed-forward blocks: finding, gating and removing them."""
+"""Finds, gates and removes a denoiser's blocks, whose kinds `pruned.BLOCK_KINDS` lists."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from torch import Tensor, nn
 
 from evenhand.diffusion.models import pruned
-from evenhand.diffusion.models.families import Network, network_family
+from evenhand.diffusion.models.families import Denoiser, network_family
 from evenhand.errors import EvenhandError
 
 log = logging.getLogger(__name__)
 
-_LAYERS = {
-    "BasicTransformerBlock": ("attn1", "attn2", "ff"),
-    "JointTransformerBlock": ("attn", "attn2", "ff", "ff_context"),
-    "FluxTransformerBlock": ("attn", "ff", "ff_context"),
-    "FluxSingleTransformerBlock": ("attn", "proj_mlp"),
-}
-
 
 @dataclass(frozen=True)
 class Block:
+    """A block is a part of a layer that can be gated and removed."""
+
     name: str
-    kind: Literal["attention", "feed-forward"]
-    parameters: int  # those that go when it is removed
+    kind: pruned.BlockKind
+    layer: nn.Module
+
+    @property
+    def parameters(self) -> int:
+        """Return the number of parameters that go when it is removed."""
+        return sum(p.numel() for own in self.kind.own_modules(self.layer) for p in own.parameters())
 
 
-def find_blocks(network: Network, feed_forward: bool = False) -> list[Block]:
-    """Those still present, in the order in which they run."""
-    blocks, removed = [], set(removed_blocks(network))
-    for name in _all_names(network):
-        attention = name.rpartition(".")[2].startswith("attn")
-        if name not in removed and (attention or feed_forward):
-            size = sum(p.numel() for each in own_modules(network, name) for p in each.parameters())
-            blocks.append(Block(name, "attention" if attention else "feed-forward", size))
-    return blocks
-
-
-def _all_names(network: Network) -> list[str]:
-    network_family(network)
-    names = [
-        f"{path}.{part}"
-        for path, module in network.named_modules()
-        for part in _LAYERS.get(type(module).__name__, ())
-        if getattr(module, part, None) is not None
+def find_blocks(network: Denoiser, all_kinds: bool = False) -> list[Block]:
+    """Return the attention blocks that are left, or those of all kinds, in running order."""
+    removed = set(removed_blocks(network))
+    return [
+        Block(name, kind, layer)
+        for name, (kind, layer) in _all_blocks(network).items()
+        if name not in removed and (all_kinds or kind.role == pruned.ATTENTION)
     ]
-    return sorted(names, key=lambda name: name.startswith("up_"))  # a UNet lists its middle last
 
 
-def own_modules(network: Network, name: str) -> list[nn.Module]:
-    """The block, and the norm or activation that serves it alone."""
-    path, _, part = name.rpartition(".")
-    layer = network.get_submodule(path)
-    if hasattr(layer, "act_mlp"):
-        helpers = ["act_mlp"] if part == "proj_mlp" else []
-    elif not hasattr(layer, "norm1_context"):
-        helpers = [pruned.NORMS[part]]
-    elif part == "attn":
-        helpers = ["norm1_context.norm"] + ["norm1.norm"] * (getattr(layer, "attn2", None) is None)
-    else:
-        helpers = [part.replace("ff", "norm2")] if part != "attn2" else []
-    return [layer.get_submodule(each) for each in (part, *helpers)]
+def _all_blocks(network: Denoiser) -> dict[str, tuple[pruned.BlockKind, nn.Module]]:
+    network_family(network)
+    found = pruned.all_blocks(network).items()  # a UNet lists its middle last
+    return dict(sorted(found, key=lambda each: each[0].startswith("up_")))
 
 
-def removed_blocks(network: Network) -> list[str]:
+def removed_blocks(network: Denoiser) -> list[str]:
     return list(network.config.get("_removed_blocks", []))
 
 
-def _check_names(names: Iterable[str], known: Sequence[str]) -> None:
+def _check_names(names: Iterable[str], known: Container[str]) -> None:
     if unknown := [name for name in names if name not in known]:
         raise EvenhandError(
             f"This model has no block '{unknown[0]}'. `evenhand diffusion blocks MODEL` lists "
@@ -79,25 +58,25 @@ def _check_names(names: Iterable[str], known: Sequence[str]) -> None:
         )
 
 
-def remove_blocks(network: Network, names: Iterable[str]) -> None:
-    """In place. Those that are gone already stay so."""
-    wanted, known = [*removed_blocks(network), *names], _all_names(network)
+def remove_blocks(network: Denoiser, names: Iterable[str]) -> None:
+    """Remove the named blocks in place. Those that are gone already stay so."""
+    wanted, known = [*removed_blocks(network), *names], _all_blocks(network)
     _check_names(wanted, known)
     if wanted:
         pruned.remove(network, [name for name in known if name in wanted])
 
 
-def remove_zeroed_blocks(network: Network) -> None:
+def remove_zeroed_blocks(network: Denoiser) -> None:
     """Make a network in stock shapes small again, but for blocks that training has revived."""
     listed = removed_blocks(network)
-    _check_names(listed, _all_names(network))
+    _check_names(listed, _all_blocks(network))
     if revived := [name for name in listed if _has_weights(network, name)]:
         log.warning("Removed blocks that have weights again, and are kept: %s", ", ".join(revived))
         network.register_to_config(_removed_blocks=[n for n in listed if n not in revived])
     remove_blocks(network, [])
 
 
-def _has_weights(network: Network, name: str) -> bool:
+def _has_weights(network: Denoiser, name: str) -> bool:
     return any(
         key.startswith(f"{name}.")
         and not ("lora_" in key or ".processor." in key or weight.is_meta)
@@ -107,15 +86,16 @@ def _has_weights(network: Network, name: str) -> bool:
 
 
 @contextmanager
-def gated(network: Network, names: Sequence[str], gates: Tensor) -> Iterator[None]:
+def gated(network: Denoiser, names: Sequence[str], gates: Tensor) -> Iterator[None]:
     """Multiply the output of block `names[i]` by `gates[i]`, as it is at each forward pass.
 
     Under gradient checkpointing, the backward pass must run inside this context too.
     """
-    _check_names(names, [block.name for block in find_blocks(network, feed_forward=True)])
+    present = {block.name: block for block in find_blocks(network, all_kinds=True)}
+    _check_names(names, present)
     with ExitStack() as hooks:
         for name, index in zip(names, range(len(gates)), strict=True):
-            module = network.get_submodule(name.replace(".proj_mlp", ".act_mlp"))
+            module = present[name].kind.gate_point(present[name].layer)
             hooks.enter_context(module.register_forward_hook(partial(_gate, gates, index)))
         yield
 

@@ -1,4 +1,4 @@
-"""Training's view of a pipeline, the same for every family: noisy = alpha·clean + sigma·noise."""
+"""Calls every family's denoiser in one way, and trains it on noisy = alpha·clean + sigma·noise."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,36 +8,116 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pixel_shuffle, pixel_unshuffle
 
-from evenhand.diffusion.models.calls import Size, call, latent_size
-from evenhand.diffusion.models.families import (
-    FLUX,
-    SD,
-    SD3,
-    SDXL,
-    Pipeline,
-    denoiser,
-    family_of,
-    guidance_of,
-    sharing_copy,
-)
+from evenhand.diffusion.models import families
+from evenhand.diffusion.models.families import FLUX, SD, SD3, SDXL, Denoiser, Pipeline, denoiser
 from evenhand.errors import EvenhandError
+
+Size = tuple[int, int]
+FLUX_SIDE = 128  # of its latents, which its configuration leaves out
+
+
+def call(
+    network: Denoiser, latents: Tensor, timestep: Tensor, embedded: Mapping[str, Tensor]
+) -> Tensor:
+    """Return the denoiser's prediction, whatever arguments its family takes."""
+    family, device, dtype = families.network_family(network), network.device, network.dtype
+    latents, timestep = latents.to(device, dtype), timestep.to(device)
+    given = {key: each.to(device, dtype) for key, each in embedded.items()}
+    if family is FLUX:
+        return _call_flux(network, latents, timestep, given)
+    if family is SD3:
+        options = {"pooled_projections": given["pooled"]}
+    elif family is SDXL:
+        added = {"text_embeds": given["pooled"], "time_ids": given["sizes"]}
+        options = {"added_cond_kwargs": added}  # type: ignore[dict-item]
+    else:
+        options = {}
+    if "timestep_cond" in given:
+        options["timestep_cond"] = given["timestep_cond"]
+    output: Tensor = network(
+        latents, timestep=timestep, encoder_hidden_states=given["text"], **options
+    ).sample
+    return output
+
+
+def _call_flux(
+    network: Denoiser, latents: Tensor, timestep: Tensor, given: Mapping[str, Tensor]
+) -> Tensor:
+    """Call Flux, which takes a sequence of 2×2 patches, each with its row and column."""
+    patches = pixel_unshuffle(latents, 2)
+    ranges = [torch.arange(n, device=latents.device) for n in (1, *patches.shape[2:])]
+    output = network(
+        hidden_states=patches.flatten(2).transpose(1, 2),
+        timestep=timestep.to(latents.dtype) / 1000,
+        guidance=given.get("guidance"),
+        pooled_projections=given["pooled"],
+        encoder_hidden_states=given["text"],
+        txt_ids=latents.new_zeros(given["text"].shape[1], 3),
+        img_ids=torch.stack(torch.meshgrid(*ranges, indexing="ij"), -1).view(-1, 3).to(latents),
+    ).sample
+    return pixel_shuffle(output.transpose(1, 2).reshape(patches.shape), 2)
+
+
+def latent_size(network: Denoiser) -> Size:
+    """Return the height and width of the latents that the model was made for."""
+    size = network.config.get("sample_size") or FLUX_SIDE
+    return (size, size) if isinstance(size, int) else (size[0], size[1])
+
+
+def text_tokens(network: Denoiser) -> int:
+    """Return the text's length, by the tokenizer that `load` noted or else by CLIP's."""
+    return families.network_family(network).text_tokens(getattr(network, "clip_length", 77))
+
+
+def example_inputs(
+    network: Denoiser, size: Size | None, batch: int
+) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+    """Return random arguments for `call`, made without touching the global random state."""
+    family, config = families.network_family(network), network.config
+    width = config.get("joint_attention_dim") or config.cross_attention_dim
+    shapes: dict[str, tuple[int, ...]] = {
+        "latents": (config.in_channels // (4 if family is FLUX else 1),),
+        "text": (text_tokens(network), width),
+    }
+    shapes["latents"] += size or latent_size(network)
+    if family is SDXL:
+        added = config.projection_class_embeddings_input_dim
+        shapes |= {"sizes": (6,), "pooled": (added - 6 * config.addition_time_embed_dim,)}
+    if family in (SD3, FLUX):
+        shapes["pooled"] = (config.pooled_projection_dim,)
+    if config.get("guidance_embeds"):
+        shapes["guidance"] = ()
+    generator = torch.Generator().manual_seed(0)
+    inputs = {
+        key: torch.randn(batch, *shape, generator=generator).to(network.device, network.dtype)
+        for key, shape in shapes.items()
+    }
+    return inputs.pop("latents"), torch.full((batch,), 500.0, device=network.device), inputs
 
 
 @dataclass(frozen=True)
-class Level:
+class NoiseLevel:
     timestep: Tensor  # [batch]
     alpha: Tensor  # [batch, 1, 1, 1]
     sigma: Tensor
 
 
 class Denoising:
-    """Latents are scaled, float32 and [batch, channels, height, width]. `size` is in pixels."""
+    """Presents a pipeline to training, in the same way for every family.
+
+    Latents are scaled, float32 and [batch, channels, height, width]. `size` is in pixels.
+    """
 
     def __init__(
         self, pipe: Pipeline, size: Size | None = None, guidance: float | None = None
     ) -> None:
-        self.pipe, self.family, self._guidance = pipe, family_of(pipe), guidance_of(pipe, guidance)
+        self.pipe, self.family, self._guidance = (
+            pipe,
+            families.family_of(pipe),
+            families.guidance_of(pipe, guidance),
+        )
         factor = pipe.vae_scale_factor
         height, width = latent_size(denoiser(pipe))
         self.size = size or (height * factor, width * factor)
@@ -60,7 +140,7 @@ class Denoising:
 
     @torch.no_grad()
     def embed(self, prompts: Sequence[str]) -> dict[str, Tensor]:
-        """The empty prompt gives what the pipeline uses for its unconditional branch."""
+        """Return the prompts' conditions. The empty one gives the unconditional branch's."""
         embedded, config = self._embed_text(list(prompts)), denoiser(self.pipe).config
         # Distilled models, such as Flux dev and LCM, take their guidance as an input.
         scale = torch.full((len(prompts),), self._guidance)
@@ -91,7 +171,7 @@ class Denoising:
     def _vae(self) -> Any:
         vae = self.pipe.vae  # SDXL's overflows in float16
         upcast = vae.dtype == torch.float16 and vae.config.get("force_upcast")
-        return sharing_copy(vae, lambda _, weight: weight.float()) if upcast else vae
+        return families.sharing_copy(vae, lambda _, weight: weight.float()) if upcast else vae
 
     @torch.no_grad()
     def encode(self, pixels: Tensor) -> Tensor:
@@ -103,14 +183,14 @@ class Denoising:
         return latents
 
     def decode(self, latents: Tensor) -> Tensor:
-        """Differentiable, and so not clamped to the range from 0 to 1."""
+        """Return the pixels differentiably, and so not clamped to the range from 0 to 1."""
         vae = self._vae
         unscaled = latents / vae.config.scaling_factor + (vae.config.get("shift_factor") or 0)
         pixels: Tensor = vae.decode(unscaled.to(vae.device, vae.dtype)).sample
         return (pixels.float() + 1) / 2
 
-    def level(self, fraction: Tensor) -> Level:
-        """From 0, the cleanest level of the model's training, to 1, the noisiest."""
+    def level(self, fraction: Tensor) -> NoiseLevel:
+        """Return noise levels, from 0, the cleanest in the model's training, to 1."""
         scheduler, fraction = self.pipe.scheduler, fraction.float().cpu()
         steps = scheduler.config.num_train_timesteps
         if self.predicts == "flow":
@@ -122,7 +202,7 @@ class Denoising:
             signal = scheduler.alphas_cumprod.float().cpu()[timestep]
             alpha, sigma = signal.sqrt(), (1 - signal).sqrt()
         alpha, sigma = (each.view(-1, 1, 1, 1).to(self.device) for each in (alpha, sigma))
-        return Level(timestep.to(self.device), alpha, sigma)
+        return NoiseLevel(timestep.to(self.device), alpha, sigma)
 
     def _flow_shift(self) -> float:
         config = self.pipe.scheduler.config
@@ -133,19 +213,19 @@ class Denoising:
         rise = (config.max_shift - config.base_shift) * (patches - low) / (high - low)
         return math.exp(config.base_shift + rise)
 
-    def predict(self, noisy: Tensor, level: Level, embedded: Mapping[str, Tensor]) -> Tensor:
+    def predict(self, noisy: Tensor, level: NoiseLevel, embedded: Mapping[str, Tensor]) -> Tensor:
         return call(denoiser(self.pipe), noisy, level.timestep, embedded).float()
 
-    def target(self, clean: Tensor, noise: Tensor, level: Level) -> Tensor:
-        """What a perfect model would predict."""
+    def target(self, clean: Tensor, noise: Tensor, level: NoiseLevel) -> Tensor:
+        """Return what a perfect model would predict."""
         if self.predicts == "v_prediction":
             return level.alpha * noise - level.sigma * clean
         if self.predicts == "flow":
             return noise - clean
         return noise if self.predicts == "epsilon" else clean
 
-    def clean(self, noisy: Tensor, prediction: Tensor, level: Level) -> Tensor:
-        """The estimate of the clean latents after one step."""
+    def clean(self, noisy: Tensor, prediction: Tensor, level: NoiseLevel) -> Tensor:
+        """Return the estimate of the clean latents after one step."""
         if self.predicts == "v_prediction":
             return level.alpha * noisy - level.sigma * prediction
         if self.predicts == "flow":

@@ -1,4 +1,4 @@
-"""Write a pruned pipeline twice: physically smaller, and in stock shapes."""
+"""Writes a pruned pipeline twice: physically smaller, and in stock shapes."""
 
 import json
 import shutil
@@ -6,22 +6,13 @@ from pathlib import Path
 
 import torch
 
-from evenhand.diffusion.models import pruned
+from evenhand.diffusion.models import families, folders, pruned
 from evenhand.diffusion.models.blocks import remove_blocks, removed_blocks
-from evenhand.diffusion.models.families import (
-    Network,
-    Pipeline,
-    denoiser,
-    family_of,
-    weighted_parts,
-)
-from evenhand.diffusion.models.folders import CODE, INDEX, is_text, read_json
-from evenhand.diffusion.models.locating import source_folder
-from evenhand.diffusion.models.parts import quietly
+from evenhand.diffusion.models.families import Denoiser, Pipeline, family_of, weighted_parts
+from evenhand.diffusion.models.folders import CODE, INDEX, as_stored, source_folder
 from evenhand.diffusion.models.plans import PLAN, Plan, plan_of, write_plan
-from evenhand.diffusion.models.single_files import check_single_file, write_single_file
-from evenhand.diffusion.models.stored import as_stored, unchanged_tokenizer
-from evenhand.diffusion.profiles.finding import PROFILE_FILE
+from evenhand.diffusion.models.single_file import check_single_file, write_single_file
+from evenhand.diffusion.profiles import PROFILE_FILE
 from evenhand.errors import EvenhandError
 
 _FOREIGN = {
@@ -32,7 +23,7 @@ _FOREIGN = {
 
 
 def check_exportable(pipe: Pipeline, single_file: bool = False) -> None:
-    """Cheap, so that it can come before the work whose result is to be exported."""
+    """Refuse what can't be exported. This is cheap, so that it can come before any work."""
     if single_file:
         check_single_file(pipe)
     for name, part in weighted_parts(pipe).items():
@@ -49,10 +40,12 @@ def export(pipe: Pipeline, folder: Path, single_file: bool = False) -> None:
     check_exportable(pipe, single_file)
     family = family_of(pipe)
     plan = plan_of(pipe) or Plan(base="unknown", method="unknown", removed=[])
-    if set(plan.removed) != set(removed := removed_blocks(denoiser(pipe))):  # as after two rounds
+    if set(plan.removed) != set(
+        removed := removed_blocks(families.denoiser(pipe))
+    ):  # as after two rounds
         plan = plan.model_copy(update={"removed": removed})
     small, compatible = folder / "model", folder / "compatible"
-    with quietly():
+    with folders.quietly():
         _save_other_parts(pipe, small)
         _copy_extras(pipe, small)
         write_plan(plan, small)
@@ -69,8 +62,8 @@ def export(pipe: Pipeline, folder: Path, single_file: bool = False) -> None:
         write_single_file(pipe, plan, folder / "model.safetensors")
 
 
-def _forget_path(part: Network) -> None:
-    """Diffusers would publish where the source lay on this machine."""
+def _forget_path(part: Denoiser) -> None:
+    """Drop the source's path from the part's configuration, or diffusers would publish it."""
     if hasattr(part, "register_to_config"):
         config = {key: value for key, value in part.config.items() if key != "_name_or_path"}
         del part._internal_dict
@@ -91,8 +84,8 @@ def _save_other_parts(pipe: Pipeline, folder: Path) -> None:
             stored.save_pretrained(folder / name)
 
 
-def _save_small(network: Network, folder: Path) -> None:
-    """One removed weight is kept, empty, so that the stock class stops at its shape.
+def _save_small(network: Denoiser, folder: Path) -> None:
+    """Save the small form, with one removed weight left empty to stop the stock class.
 
     Were they all just missing, it would warn, and then compute with whatever is in memory.
     """
@@ -116,16 +109,16 @@ def _save_index(pipe: Pipeline, folder: Path, library: str) -> None:
 
 
 def _copy_extras(pipe: Pipeline, target: Path) -> None:
-    """The source's profile, card and licence, and the folders that its profile may name."""
+    """Copy the source's profile, card and licence, and the folders that its profile may name."""
     if (source := source_folder(pipe)) is None:
         return
-    skipped = {INDEX, PLAN, *pipe.components, *read_json(source / INDEX)}
+    skipped = {INDEX, PLAN, *pipe.components, *folders.read_json(source / INDEX)}
     # Otherwise they hold the same weights in other forms, as in SDXL's and SD 3.5's repositories.
     with_folders = (source / PROFILE_FILE).is_file()
     for path in source.iterdir():
         if path.name in skipped or path.name.startswith(".") or path.suffix == ".partial":
             continue
-        if path.is_file() and is_text(path.name):
+        if path.is_file() and folders.is_text(path.name):
             shutil.copyfile(path, target / path.name)
         elif with_folders and path.is_dir() and not _is_output(path, target):
             _copy_files(path, target / path.name)
@@ -139,5 +132,17 @@ def _copy_files(source: Path, target: Path) -> None:
 
 
 def _is_output(folder: Path, target: Path) -> bool:
-    """Users also keep their results inside the model's folder."""
+    """Return whether the folder holds results, which users also keep inside a model's folder."""
     return target.resolve().is_relative_to(folder.resolve()) or any(folder.rglob(INDEX))
+
+
+def unchanged_tokenizer(pipe: Pipeline, name: str) -> Path | None:
+    """Return the part's source folder, if it is a tokenizer and still reads text alike."""
+    part, source = getattr(pipe, name), source_folder(pipe)
+    if not (name.startswith("tokenizer") and source and (source / name).is_dir()):
+        return None
+    read = [
+        (each.get_vocab(), each.special_tokens_map, each.model_max_length)
+        for each in (part, type(part).from_pretrained(source / name))
+    ]
+    return source / name if read[0] == read[1] else None

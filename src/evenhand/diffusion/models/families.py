@@ -1,4 +1,4 @@
-"""The kinds of pipeline that can be pruned, and copies of them that share their weights."""
+"""Lists the kinds of pipeline that can be pruned, and makes copies that share their weights."""
 
 import copy
 import inspect
@@ -13,11 +13,14 @@ from evenhand.diffusion.models import pruned
 from evenhand.errors import EvenhandError
 
 Pipeline = Any  # diffusers' classes get their parts at run time, where a type checker can't see
-Network = Any
+Denoiser = Any
+SUPPORTED = "Evenhand takes the text-to-image pipelines of SD 1.5, SD 2, SDXL, SD3 and Flux."
 
 
 @dataclass(frozen=True)
 class Family:
+    """A family is a kind of pipeline, such as SDXL, with what is particular to it."""
+
     pipeline: str
     part: str  # the denoiser's name in the pipeline
     network: Any  # the class that loads it pruned, with the stock one as `.stock`
@@ -36,7 +39,6 @@ FLUX = Family(
     "FluxPipeline", "transformer", pruned.FluxTransformer2DModel, torch.bfloat16, 512, False
 )
 FAMILIES = (SD, SDXL, SD3, FLUX)
-SUPPORTED = "Evenhand takes the text-to-image pipelines of SD 1.5, SD 2, SDXL, SD3 and Flux."
 
 
 def family_of(pipe: Pipeline) -> Family:
@@ -59,14 +61,14 @@ def check_parts(names: Container[str], model: str) -> None:
             )
 
 
-def network_family(network: Network) -> Family:
+def network_family(network: Denoiser) -> Family:
     for family in FAMILIES:
         if isinstance(network, family.network.stock):
             return SDXL if network.config.get("addition_embed_type") == "text_time" else family
     raise EvenhandError(f"A {type(network).__name__} is not supported. {SUPPORTED}")
 
 
-def denoiser(pipe: Pipeline) -> Network:
+def denoiser(pipe: Pipeline) -> Denoiser:
     network = getattr(pipe, family_of(pipe).part)
     return getattr(network, "_orig_mod", network)  # inside torch.compile's wrapper
 
@@ -76,15 +78,15 @@ def guidance_of(pipe: Pipeline, wanted: float | None) -> float:
     return float(default if wanted is None else wanted)
 
 
-def with_denoiser(pipe: Pipeline, network: Network) -> Pipeline:
-    """A new pipeline that shares all the other parts."""
+def with_denoiser(pipe: Pipeline, network: Denoiser) -> Pipeline:
+    """Return a new pipeline that has this denoiser and shares all the other parts."""
     new = copy.copy(pipe)
     setattr(new, family_of(pipe).part, network)
     return new
 
 
 def sharing_copy(module: Any, convert: Callable[[str, Tensor], Tensor] | None = None) -> Any:
-    """A frozen copy that can be pruned, moved or cast on its own, and takes no memory until then.
+    """Return a frozen copy that takes no memory until it is pruned, moved or cast on its own.
 
     Changing a weight in place changes both. `convert` gives the copy other tensors, by name.
     """

@@ -1,30 +1,21 @@
-"""Load a pipeline, pruned or not, onto a device and in one precision."""
+"""Loads a pipeline, pruned or not, onto a device and in one precision."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from os import PathLike
 
 import torch
 
-from evenhand.device import pick_device
+from evenhand.device import enough_memory, pick_device
+from evenhand.diffusion.models import families
 from evenhand.diffusion.models.blocks import remove_zeroed_blocks
-from evenhand.diffusion.models.families import (
-    SD,
-    Family,
-    Network,
-    Pipeline,
-    check_parts,
-    denoiser,
-    family_of,
-    sharing_copy,
-    weighted_parts,
-    with_denoiser,
-)
-from evenhand.diffusion.models.folders import read_index
+from evenhand.diffusion.models.families import Denoiser, Family, Pipeline, denoiser, weighted_parts
+from evenhand.diffusion.models.folders import family_at, quietly, read_folder
 from evenhand.diffusion.models.locating import locate
-from evenhand.diffusion.models.parts import quietly, read_folder
 from evenhand.diffusion.models.plans import plan_of, set_plan
-from evenhand.diffusion.models.single_files import read_single_file
+from evenhand.diffusion.models.single_file import read_single_file
 from evenhand.errors import EvenhandError
 
 _DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
@@ -36,11 +27,16 @@ def load(
     device: str | torch.device | None = None,
     dtype: str | torch.dtype | None = None,
 ) -> Pipeline:
-    """A diffusers pipeline from a hub name, a folder, a .safetensors file or `miniature`.
+    """Return a model as a frozen diffusers pipeline.
 
-    By default it is on the best device, in half precision unless that is the CPU. Pruned models
-    load in their small form, and no code from a model's folder runs. Given a pipeline, this makes
-    a copy that shares its weights, and by default keeps its device and precision.
+    Pruned models load in their small form, and no code from a model's folder runs.
+
+    Args:
+        model: A hub name, a diffusers folder, a .safetensors file or "miniature". Given a
+            pipeline, this returns a copy that shares its weights.
+        device: "cuda", "mps" or "cpu". The default is a pipeline's own, or else the best there is.
+        dtype: "float32", "float16" or "bfloat16", or torch's own. A pipeline that stays on its
+            kind of device keeps its precision. Otherwise the default is half, except on the CPU.
     """
     if isinstance(dtype, str) and dtype not in _DTYPES:
         raise EvenhandError(f"There is no dtype '{dtype}'. Choose from: {', '.join(_DTYPES)}.")
@@ -48,23 +44,21 @@ def load(
     if isinstance(model, str | PathLike):
         place = pick_device(None if device is None else str(device))
         path = locate(model)
-        family, read = (
-            (read_index(path)[0], read_folder) if path.is_dir() else (SD, read_single_file)
-        )
+        read = read_folder if path.is_dir() else read_single_file
         with quietly():
-            pipe = read(path, precision or default_dtype(family, place))
+            pipe = read(path, precision or default_dtype(family_at(path), place))
         pipe.register_to_config(_name_or_path=str(path))
     else:
         here = denoiser(model).device
         place = here if device is None else pick_device(str(device))
         own = denoiser(model).dtype if place.type == here.type else None
-        pipe = _copy(model, precision or own or default_dtype(family_of(model), place))
+        pipe = _copy(model, precision or own or default_dtype(families.family_of(model), place))
     network = denoiser(pipe)
     remove_zeroed_blocks(network)
     network.clip_length = pipe.tokenizer.model_max_length
     for part in weighted_parts(pipe).values():
         part.requires_grad_(False).eval().to(place)
-    pipe = with_denoiser(pipe, network)
+    pipe = families.with_denoiser(pipe, network)
     set_plan(pipe, plan_of(pipe))
     pipe.set_progress_bar_config(disable=True)
     return pipe
@@ -75,7 +69,9 @@ def default_dtype(family: Family, device: torch.device) -> torch.dtype:
 
 
 def _copy(pipe: Pipeline, dtype: torch.dtype) -> Pipeline:
-    check_parts([k for k, part in pipe.components.items() if part is not None], "The pipeline")
+    families.check_parts(
+        [k for k, part in pipe.components.items() if part is not None], "The pipeline"
+    )
     new = copy.copy(pipe)
     new.scheduler = copy.deepcopy(pipe.scheduler)  # it holds the state of a run
     parts = weighted_parts(pipe)
@@ -86,20 +82,34 @@ def _copy(pipe: Pipeline, dtype: torch.dtype) -> Pipeline:
         )
     for name, part in parts.items():
         cast = None if part.dtype == dtype else partial(_cast, part, dtype)
-        setattr(new, name, sharing_copy(part, cast))
+        setattr(new, name, families.sharing_copy(part, cast))
     dtypes = {name: part.dtype for name, part in parts.items()}
     new._evenhand_dtypes = getattr(pipe, "_evenhand_dtypes", dtypes)
     return new
 
 
 def _is_hooked(module: torch.nn.Module) -> bool:
-    """By accelerate or diffusers. A copy of such a module would go on running the original."""
+    """Return whether accelerate or diffusers hooked it, so that a copy would run the original."""
     registry = getattr(module, "_diffusers_hook", None)
     return hasattr(module, "_hf_hook") or bool(registry and registry.hooks)
 
 
-def _cast(part: Network, dtype: torch.dtype, name: str, tensor: torch.Tensor) -> torch.Tensor:
+def _cast(part: Denoiser, dtype: torch.dtype, name: str, tensor: torch.Tensor) -> torch.Tensor:
     overflowing = getattr(part, "_keep_in_fp32_modules", None) or []  # T5 has such layers
     if dtype == torch.float16 and set(overflowing) & set(name.split(".")):
         return tensor.float()
     return tensor.to(dtype) if tensor.is_floating_point() else tensor
+
+
+@contextmanager
+def on_device(pipe: Pipeline, device: torch.device) -> Iterator[None]:
+    """Move the pipeline to the device, and back afterwards to make room for the next model."""
+    homes = {part: part.device for part in weighted_parts(pipe).values()}
+    try:
+        with enough_memory("The model doesn't fit. Try --dtype float16, or another --device."):
+            for part in homes:
+                part.to(device)
+        yield
+    finally:
+        for part, home in homes.items():
+            part.to(home)

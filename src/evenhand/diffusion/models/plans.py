@@ -1,4 +1,4 @@
-"""plan.json: which blocks were removed from which model, and how they were chosen."""
+"""A plan (plan.json) records which blocks were removed from which model, and how."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from safetensors import SafetensorError, safe_open
 
 from evenhand.diffusion.models.families import Pipeline
-from evenhand.diffusion.models.locating import source_path
+from evenhand.diffusion.models.folders import source_path
 from evenhand.errors import EvenhandError, describe_invalid
 
 PLAN = "plan.json"
@@ -33,7 +33,7 @@ class Plan(BaseModel):
 
 
 def read_plan(path: Path) -> Plan | None:
-    """From a plan's file, or from a model's folder or single file, which may have none."""
+    """Return the plan in a plan's file, a model's folder or a single file, if there is one."""
     if path.is_dir():
         return read_plan(path / PLAN) if (path / PLAN).is_file() else None
     try:

@@ -1,4 +1,4 @@
-"""Diffusers' denoisers without the blocks that their configuration lists as `_removed_blocks`.
+"""Loads diffusers' denoisers without the blocks that their config lists as `_removed_blocks`.
 
 This file is copied beside a pruned model's weights, so it imports only torch and diffusers.
 """
@@ -13,7 +13,7 @@ import diffusers
 import torch
 from torch import Tensor, nn
 
-NORMS = {"attn1": "norm1", "attn2": "norm2", "ff": "norm3"}  # in a UNet
+ATTENTION, FEED_FORWARD = "attention", "feed-forward"
 
 
 class Removed(nn.Module):
@@ -40,7 +40,7 @@ class RemovedAttention(Removed):
 
 
 class FirstToken(nn.Module):
-    """In place of a norm, so that the modulation after it has next to nothing to do."""
+    """Stands in for a norm, so that the modulation after it has next to nothing to do."""
 
     def forward(self, hidden_states: Tensor) -> Tensor:
         return hidden_states[:, :1]
@@ -60,63 +60,141 @@ def _zeros(like: Tensor, width: int) -> Tensor:
     return like.new_zeros(()).expand(*like.shape[:-1], width)
 
 
-def remove(network: Any, names: Iterable[str]) -> None:
-    names = list(names)
-    for name in names:
-        path, _, part = name.rpartition(".")
-        block = network.get_submodule(path)
-        if hasattr(block, "act_mlp"):
-            _remove_from_single_stream(block, part)
-        elif hasattr(block, "norm1_context"):
-            _remove_from_two_streams(block, part)
+class BlockKind:
+    """A kind of block knows its modules, its gate, its cost and how it is removed.
+
+    This one is its layer's attribute `part`, and adds its output to the layer's input. `helper` is
+    the norm or activation that serves it alone, and gives way to `stand_in` when it goes.
+    """
+
+    def __init__(
+        self, role: str, part: str, helper: str | None = None, stand_in: type = nn.Identity
+    ) -> None:
+        self.role, self.part, self.helper, self.stand_in = role, part, helper, stand_in
+
+    def own_modules(self, layer: Any) -> list[nn.Module]:
+        """Return the modules whose parameters and work go with the block."""
+        return [getattr(layer, name) for name in (self.part, self.helper) if name]
+
+    def shared_modules(self, layer: Any) -> dict[nn.Module, float]:
+        """Return the modules that stay, each with the share of its work that goes."""
+        return {}
+
+    def gate_point(self, layer: Any) -> Any:
+        """Return the module whose output the block's gate multiplies."""
+        return getattr(layer, self.part)
+
+    def remove(self, layer: Any) -> None:
+        """Make the layer compute what it would with the gate at 0. It may do so already."""
+        self._replace(layer)
+        if self.helper:
+            setattr(layer, self.helper, self.stand_in())
+
+    def _replace(self, layer: Any, **shape: int) -> None:
+        zeros = Removed(**shape)
+        if self.role == ATTENTION:
+            zeros = RemovedAttention(**shape)
+            zeros.set_processor(getattr(layer, self.part).processor)
+        setattr(layer, self.part, zeros)
+
+
+class ImageAttention(BlockKind):
+    """SD 3.5's second attention shares the image stream's norm with the joint one."""
+
+    def remove(self, layer: Any, streams: int = 1) -> None:
+        self._replace(layer, streams=streams)
+        attentions = layer.attn, getattr(layer, "attn2", None)
+        if all(each is None or isinstance(each, Removed) for each in attentions):
+            layer.norm1.norm = FirstToken()
+
+
+class JointAttention(ImageAttention):
+    """Joint attention has a second stream, for the text, with a norm of its own."""
+
+    def own_modules(self, layer: Any) -> list[nn.Module]:
+        alone = getattr(layer, "attn2", None) is None
+        return [layer.attn, layer.norm1_context.norm, *[layer.norm1.norm] * alone]
+
+    def remove(self, layer: Any, streams: int = 2) -> None:
+        super().remove(layer, streams)
+        layer.norm1_context.norm = FirstToken()
+
+
+class SingleStreamBlock(BlockKind):
+    """Flux's single-stream attention and feed-forward run side by side, into one projection."""
+
+    def shared_modules(self, layer: Any) -> dict[nn.Module, float]:
+        linear, used = self._projection(layer)
+        own = linear.out_features if self.role == ATTENTION else layer.mlp_hidden_dim
+        return {layer.proj_out: own / len(used)}
+
+    def gate_point(self, layer: Any) -> Any:
+        return self.own_modules(layer)[-1]  # the feed-forward's activation comes after it
+
+    def remove(self, layer: Any) -> None:
+        linear, used = self._projection(layer)
+        if self.role == ATTENTION:
+            self._replace(layer, width=linear.out_features)
+            linear.columns = range(linear.out_features, used.stop)
         else:
-            _replace(block, part)
-            setattr(block, NORMS[part], nn.Identity())
+            del layer.proj_mlp  # as a module, Flux's LoRA loader would seek the stand-in's weight
+            layer.proj_mlp = partial(_zeros, width=layer.mlp_hidden_dim)
+            layer.act_mlp = nn.Identity()
+            linear.columns = range(used.start, linear.out_features)
+        if not linear.columns:
+            layer.norm.norm = FirstToken()
+        linear.__class__ = PartialLinear
+        weight = linear.weight.detach().clone()  # other networks may share it
+        weight[:, : linear.columns.start] = weight[:, linear.columns.stop :] = 0
+        linear.weight = nn.Parameter(weight, linear.weight.requires_grad)
+
+    def _projection(self, layer: Any) -> tuple[Any, range]:
+        linear = getattr(layer.proj_out, "base_layer", layer.proj_out)  # under a LoRA
+        return linear, getattr(linear, "columns", range(linear.in_features))
+
+
+_TWO_STREAMS = [
+    JointAttention(ATTENTION, "attn"),
+    ImageAttention(ATTENTION, "attn2"),
+    BlockKind(FEED_FORWARD, "ff", "norm2", FirstToken),
+    BlockKind(FEED_FORWARD, "ff_context", "norm2_context", FirstToken),
+]
+# By the class of the layer that holds them, in the order in which they run.
+BLOCK_KINDS: dict[str, list[BlockKind]] = {
+    "BasicTransformerBlock": [
+        BlockKind(ATTENTION, "attn1", "norm1"),
+        BlockKind(ATTENTION, "attn2", "norm2"),
+        BlockKind(FEED_FORWARD, "ff", "norm3"),
+    ],
+    "JointTransformerBlock": _TWO_STREAMS,
+    "FluxTransformerBlock": _TWO_STREAMS,
+    "FluxSingleTransformerBlock": [
+        SingleStreamBlock(ATTENTION, "attn"),
+        SingleStreamBlock(FEED_FORWARD, "proj_mlp", "act_mlp"),
+    ],
+}
+
+
+def all_blocks(network: Any) -> dict[str, tuple[BlockKind, Any]]:
+    """Return each block's kind and layer by its name, whether it is removed or not."""
+    return {
+        f"{path}.{kind.part}": (kind, layer)
+        for path, layer in network.named_modules()
+        for kind in BLOCK_KINDS.get(type(layer).__name__, ())
+        if getattr(layer, kind.part, None) is not None
+    }
+
+
+def remove(network: Any, names: Iterable[str]) -> None:
+    """Remove the named blocks in place, and note them in the network's configuration."""
+    names, blocks = list(names), all_blocks(network)
+    for kind, layer in map(blocks.__getitem__, names):
+        kind.remove(layer)
     network.register_to_config(_removed_blocks=names)
     network.load_lora_adapter = partial(_load_lora, network)
     network.save_pretrained = partial(_save, network)
     # A pipeline passes on only those options, such as `variant`, that it finds in the signature.
     network.save_pretrained.__signature__ = inspect.signature(type(network).save_pretrained)
-
-
-def _replace(block: Any, part: str, **shape: int) -> None:
-    if part.startswith("attn"):
-        stand_in = RemovedAttention(**shape)
-        stand_in.set_processor(getattr(block, part).processor)
-        setattr(block, part, stand_in)
-    else:
-        setattr(block, part, Removed(**shape))
-
-
-def _remove_from_two_streams(block: Any, part: str) -> None:
-    _replace(block, part, streams=2 if part == "attn" else 1)
-    if part.startswith("ff"):
-        setattr(block, part.replace("ff", "norm2"), FirstToken())
-    if part == "attn":
-        block.norm1_context.norm = FirstToken()
-    attentions = (block.attn, getattr(block, "attn2", None))  # SD 3.5's two share a norm
-    if all(each is None or isinstance(each, Removed) for each in attentions):
-        block.norm1.norm = FirstToken()
-
-
-def _remove_from_single_stream(block: Any, part: str) -> None:
-    """Flux's attention and feed-forward layer run side by side, into one projection."""
-    linear = getattr(block.proj_out, "base_layer", block.proj_out)
-    used, border = getattr(linear, "columns", range(linear.in_features)), linear.out_features
-    if part == "attn":
-        _replace(block, part, width=border)
-        linear.columns = range(border, used.stop)
-    else:
-        del block.proj_mlp  # its stand-in is no module, or Flux's LoRA loader would seek its weight
-        block.proj_mlp = partial(_zeros, width=block.mlp_hidden_dim)
-        block.act_mlp = nn.Identity()
-        linear.columns = range(used.start, border)
-    if not linear.columns:
-        block.norm.norm = FirstToken()
-    linear.__class__ = PartialLinear
-    weight = linear.weight.detach().clone()  # other networks may share it
-    weight[:, : linear.columns.start] = weight[:, linear.columns.stop :] = 0
-    linear.weight = nn.Parameter(weight, linear.weight.requires_grad)
 
 
 def stock_outline(network: Any) -> Any:
@@ -125,7 +203,7 @@ def stock_outline(network: Any) -> Any:
 
 
 def with_stock_shapes(network: Any) -> Any:
-    """For saving: the whole network, with zeros in place of the removed weights."""
+    """Return the whole network for saving, with zeros in place of the removed weights."""
     stock = stock_outline(network)
     weights, wanted = network.state_dict(), stock.state_dict()
     if weights.keys() - wanted.keys():
@@ -141,7 +219,7 @@ def with_stock_shapes(network: Any) -> Any:
 
 
 def _save(network: Any, *args: Any, **kwargs: Any) -> None:
-    """A saved pipeline's index names the stock class, so the weights must be whole."""
+    """Save the weights whole, since a saved pipeline's index names the stock class."""
     with_stock_shapes(network).save_pretrained(*args, **kwargs)
 
 
@@ -159,12 +237,11 @@ def _load_lora(network: Any, weights: Any, *args: Any, **kwargs: Any) -> None:
 
 
 class Loader:
-    """What it loads has the stock class itself: `from_pipe` would turn a subclass down."""
+    """Loads a pruned network as the stock class itself: `from_pipe` would turn a subclass down."""
 
     stock: Any
-    _keys_to_ignore_on_load_unexpected = (
-        r"transformer_blocks\.",
-    )  # one removed key is kept, empty
+    # One removed key is kept, empty.
+    _keys_to_ignore_on_load_unexpected = (r"transformer_blocks\.",)
 
     @classmethod
     def from_config(cls, *args: Any, **kwargs: Any) -> Any:

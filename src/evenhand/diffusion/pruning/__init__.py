@@ -1,1 +1,1 @@
-"""Choosing blocks with gates, removing them, and repairing what is left."""
+"""Chooses blocks with gates, removes them, and repairs what is left."""

@@ -1,23 +1,23 @@
-"""How much to remove, in blocks, FLOPs or time, and which blocks meet that."""
+"""A budget says how much to remove, in blocks, FLOPs or time, and chooses blocks that meet it."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from evenhand.diffusion import models, processes
+from evenhand.diffusion import distributed, models
 from evenhand.errors import EvenhandError
 from evenhand.numerals import read_number
 
-Amount = str | int | float
+BudgetValue = str | int | float
 # Beyond this share of what attention costs, too little of it would be left to read the prompt.
 _MOST_FROM_ATTENTION = 2 / 3
 _OVERSHOOT = 1.05
 
 
 @dataclass(frozen=True)
-class Wish:
-    """A budget as the user gave it."""
+class BudgetSpec:
+    """Holds a budget as the user gave it."""
 
     unit: Literal["blocks", "share_of_blocks", "share_of_flops", "speedup"]
     amount: float
@@ -25,11 +25,13 @@ class Wish:
 
 @dataclass(frozen=True)
 class Budget:
+    """Holds a budget in one network's costs."""
+
     costs: dict[str, float]  # what removing each block saves
     needed: float
 
     def choose(self, least_useful_first: Sequence[str]) -> list[str]:
-        """Blocks that meet the budget with little to spare, in the order given."""
+        """Return blocks that meet the budget with little to spare, in the order given."""
         names = list(least_useful_first)
         chosen: list[str] = []
         for index, name in enumerate(names):
@@ -47,40 +49,44 @@ class Budget:
         return sum(self.costs[name] for name in names)
 
 
-def read_wish(remove: Amount | None, save_flops: Amount | None, speedup: Amount | None) -> Wish:
+def parse_budget(
+    remove: BudgetValue | None, save_flops: BudgetValue | None, speedup: BudgetValue | None
+) -> BudgetSpec:
     if sum(each is not None for each in (remove, save_flops, speedup)) != 1:
         raise EvenhandError("Give one budget: --remove 5%, --save-flops 15% or --speedup 1.25.")
     if speedup is not None:
         if not (factor := read_number(str(speedup).rstrip("xX×"))) > 1:
             raise EvenhandError(f"--speedup takes a factor above 1, as in 1.25, not '{speedup}'.")
-        return Wish("speedup", factor)
+        return BudgetSpec("speedup", factor)
     if save_flops is not None:
         if not 0 < (share := read_number(save_flops)) < 1:
             raise EvenhandError(
                 f"--save-flops takes a share between 0% and 100%, as in 15%, not '{save_flops}'."
             )
-        return Wish("share_of_flops", share)
+        return BudgetSpec("share_of_flops", share)
     if 0 < (amount := read_number(remove)) < 1:
-        return Wish("share_of_blocks", amount)
+        return BudgetSpec("share_of_blocks", amount)
     if amount >= 1 and amount.is_integer() and "%" not in str(remove):
-        return Wish("blocks", amount)
+        return BudgetSpec("blocks", amount)
     raise EvenhandError(
         "--remove takes a number of blocks, as in 3, or a share of them above 0% and below 100%, "
         f"as in 5%, not '{remove}'."
     )
 
 
-def price(wish: Wish, network: models.Network, size: tuple[int, int], batch: int) -> Budget:
-    """The wish in this network's costs, at the latent size and batch that it draws with."""
+def resolve_budget(
+    spec: BudgetSpec, network: models.Denoiser, size: tuple[int, int], batch: int
+) -> Budget:
+    """Return the budget in this network's costs, at the latent size and batch that it uses."""
     attention = [block.name for block in models.find_blocks(network)]
-    if wish.unit in ("blocks", "share_of_blocks"):
-        return Budget(dict.fromkeys(attention, 1), _count(wish, len(attention)))
-    if wish.unit == "speedup":
-        costs = processes.from_main(models.measure_seconds(network, size, batch))
-        needed = costs.total * (1 - 1 / wish.amount)
+    if spec.unit in ("blocks", "share_of_blocks"):
+        return Budget(dict.fromkeys(attention, 1), _count(spec, len(attention)))
+    if spec.unit == "speedup":
+        costs = distributed.from_main(models.measure_seconds(network, size, batch))
+        needed = costs.total * (1 - 1 / spec.amount)
     else:
         costs = models.count_flops(network, size)
-        needed = costs.total * wish.amount
+        needed = costs.total * spec.amount
     every = Budget(costs.blocks, needed)
     if needed >= (most := every.saved(list(costs.blocks))):
         raise EvenhandError(
@@ -93,8 +99,8 @@ def price(wish: Wish, network: models.Network, size: tuple[int, int], batch: int
     return Budget({name: costs.blocks[name] for name in attention}, needed)
 
 
-def _count(wish: Wish, present: int) -> int:
-    count = math.floor(wish.amount * (1 if wish.unit == "blocks" else present) + 0.5 + 1e-9)
+def _count(spec: BudgetSpec, present: int) -> int:
+    count = math.floor(spec.amount * (1 if spec.unit == "blocks" else present) + 0.5 + 1e-9)
     if not 0 < count < present:
         outcome = "none" if count == 0 else "all" if count == present else "more than all"
         raise EvenhandError(

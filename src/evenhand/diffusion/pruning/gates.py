@@ -1,4 +1,4 @@
-"""FairPrune: a gate on each block, fitted with all other weights frozen."""
+"""FairPrune fits a gate on each block, with all other weights frozen."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 
 from evenhand.diffusion import models
-from evenhand.diffusion.models import Denoising, Level
-from evenhand.diffusion.pruning import losses
+from evenhand.diffusion.image_encoders import ImageEncoder
+from evenhand.diffusion.models import Denoising, NoiseLevel
+from evenhand.diffusion.pruning import losses, training_loop
 from evenhand.diffusion.pruning.budgets import Budget
-from evenhand.diffusion.pruning.optimisation import Noised, Optimisation, add_noise, save_memory
-from evenhand.diffusion.pruning.recipe import Recipe
+from evenhand.diffusion.pruning.config import PruningConfig
+from evenhand.diffusion.pruning.training_loop import NoisyBatch, TrainingLoop
 from evenhand.diffusion.pruning.training_set import UNCONDITIONAL, TrainingSet
-from evenhand.diffusion.vision.encoders import ImageEncoder
 
 THRESHOLD = 0.5
 _UNCONDITIONAL_SHARE = 0.2
@@ -26,7 +26,7 @@ class Gates:
     history: Tensor  # [step, block]
 
     def sums(self) -> dict[str, float]:
-        """The paper's measure of a block's significance."""
+        """Return each gate's sum over the steps: the paper's measure of significance."""
         return dict(zip(self.names, self.history.sum(0).tolist(), strict=True))
 
     def closed(self) -> set[str]:
@@ -45,53 +45,53 @@ def fit_gates(
     data: TrainingSet,
     budget: Budget,
     encoder: ImageEncoder | None,
-    recipe: Recipe,
+    config: PruningConfig,
     checkpoint: Path,
 ) -> Gates:
-    """`encoder` is for Eq. 5, and None where that has no weight."""
+    """Return the fitted gates. `encoder` is for Eq. 5, and None where that has no weight."""
     network = models.sharing_copy(models.denoiser(original.pipe))
     gated = Denoising(models.with_denoiser(original.pipe, network), original.size)
     gated.pipe.vae = models.sharing_copy(original.pipe.vae)
     for part in network, gated.pipe.vae:
-        save_memory(part)
+        training_loop.save_memory(part)
 
     names, device = list(budget.costs), original.device
     unit = budget.saved(names) / len(names)  # so that the penalty weighs as it does on counts
     costs = torch.tensor([budget.costs[name] / unit for name in names], device=device)
     kept = len(names) - budget.needed / unit
-    gates = torch.full((len(names),), recipe.gate_start, device=device, requires_grad=True)
-    history = torch.zeros(recipe.gate_steps, len(names), device=device)
+    gates = torch.full((len(names),), config.gate_start, device=device, requires_grad=True)
+    history = torch.zeros(config.gate_steps, len(names), device=device)
     half = network.dtype == torch.float16
-    run = Optimisation(
-        "Fitting gates", recipe.gate_steps, [gates, history], half, recipe.seed, checkpoint
+    run = TrainingLoop(
+        "Fitting gates", config.gate_steps, [gates, history], half, config.seed, checkpoint
     )
 
     def loss(random: torch.Generator) -> Tensor:
-        """Eq. 7."""
-        size = recipe.batch(original.latent_size)
+        """Return Eq. 7 for a random batch."""
+        size = config.batch(original.latent_size)
         rows = torch.multinomial(data.weights, size, replacement=True, generator=random)
         dropped = torch.rand(size, generator=random) < _UNCONDITIONAL_SHARE
         conditions = data.conditions(data.caption[rows].masked_fill(dropped, UNCONDITIONAL))
-        batch = add_noise(original, data.latents[rows], random)
+        batch = training_loop.add_noise(original, data.latents[rows], random)
         prediction = gated.predict(batch.noisy, batch.level, conditions)
 
         target = original.target(batch.clean, batch.noise, batch.level)
-        total = recipe.denoising_weight * losses.denoising(prediction, target)
+        total = config.denoising_weight * losses.denoising(prediction, target)
         if encoder is not None:
             drift = _semantic_loss(original, gated, encoder, batch, conditions, prediction)
-            total = total + recipe.semantic_weight * drift
+            total = total + config.semantic_weight * drift
         # At full strength from the start, the penalties decide before the images have a say.
-        ramp: float = ((run.step + 1) / recipe.gate_steps) ** recipe.penalty_ramp
+        ramp: float = ((run.step + 1) / config.gate_steps) ** config.penalty_ramp
         return total + ramp * (
-            recipe.sparsity_weight * losses.concave_sparsity(gates)
-            + recipe.count_weight * losses.count_penalty(gates, costs, kept)
+            config.sparsity_weight * losses.concave_sparsity(gates)
+            + config.count_weight * losses.count_penalty(gates, costs, kept)
         )
 
     def clip_and_record() -> None:
         history[run.step] = gates.clamp_(0, 1)
 
     with models.gated(network, names, gates):
-        run.run(recipe.gate_steps, loss, lambda: recipe.gate_learning_rate, clip_and_record)
+        run.run(loss, lambda: config.gate_learning_rate, clip_and_record)
     return Gates(names, history.cpu())
 
 
@@ -99,14 +99,14 @@ def _semantic_loss(
     original: Denoising,
     gated: Denoising,
     encoder: ImageEncoder,
-    batch: Noised,
+    batch: NoisyBatch,
     conditions: dict[str, Tensor],
     prediction: Tensor,
 ) -> Tensor:
-    """On both models' one-step estimates of the clean image, for a few rows of the batch."""
+    """Return Eq. 5 on both models' one-step estimates, for a few rows of the batch."""
     few = slice(max(len(prediction) // _ROWS_FOR_EACH_DECODED, 1))
     noisy = batch.noisy[few]
-    level = Level(batch.level.timestep[few], batch.level.alpha[few], batch.level.sigma[few])
+    level = NoiseLevel(batch.level.timestep[few], batch.level.alpha[few], batch.level.sigma[few])
 
     def embedding(predicted: Tensor) -> Tensor:
         return encoder.embed(gated.decode(gated.clean(noisy, predicted, level)).clamp(0, 1))

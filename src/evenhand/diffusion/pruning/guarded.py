@@ -1,20 +1,21 @@
-"""Guarded pruning: remove, repair, and audit on seeds that no earlier step has used."""
+"""Guarded pruning removes blocks, repairs, and audits on seeds that no earlier step has used."""
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 
 from safetensors.torch import load_file, save_file
 
-from evenhand.diffusion import models, processes
-from evenhand.diffusion.evaluation import Guard, Sample
+from evenhand.diffusion import distributed, models
+from evenhand.diffusion.evaluation.audit_report import audit_report
+from evenhand.diffusion.evaluation.regression_check import RegressionCheck
+from evenhand.diffusion.evaluation.samples import ImageSample, SampleGenerator
 from evenhand.diffusion.models import Pipeline
-from evenhand.diffusion.pruning.applying import REPAIR, without
 from evenhand.diffusion.pruning.gates import Gates
-from evenhand.diffusion.pruning.job import Job
-from evenhand.diffusion.pruning.lora import Lora, merged
-from evenhand.diffusion.pruning.outcome import Outcome
-from evenhand.diffusion.pruning.repair import Repair
-from evenhand.diffusion.pruning.reweighting import reweighted
+from evenhand.diffusion.pruning.job import PruningJob
+from evenhand.diffusion.pruning.repair import Lora, Repair, merged
+from evenhand.diffusion.pruning.result import REPAIR, PruningResult, without
+from evenhand.diffusion.pruning.training_set import reweighted
 from evenhand.runs import replacing_file
 
 log = logging.getLogger(__name__)
@@ -25,27 +26,28 @@ _CANDIDATES = 2
 
 @dataclass(frozen=True)
 class Candidate:
-    version: str
     removed: list[str]
     lora: Lora
     pipe: Pipeline
+    generator: SampleGenerator
 
 
-def prune_guarded(job: Job) -> Outcome:
+def prune_guarded(job: PruningJob) -> PruningResult:
     auditor = job.auditor  # a judge that can't be loaded should show before any work
     gates = job.fit()
     best = _best_candidate(job, gates)
     # The best of several looks better than it is, so the verdict comes from fresh seeds.
     before, after = _audit(job, best, "verdict")
-    verdict = auditor.guard(before, after).outcome
-    plan = job.plan(gates, best.removed).model_copy(update={"repair": REPAIR, "guard": verdict})
-    pipe = best.pipe
-    models.set_plan(pipe, plan)
-    return Outcome(pipe, best.lora, lambda: auditor.report(pipe, job.base, after, before), verdict)
+    guard = auditor.guard(before, after)
+    plan = job.plan(gates, best.removed)
+    models.set_plan(best.pipe, plan.model_copy(update={"repair": REPAIR, "guard": guard.outcome}))
+    pipes, samples = {"base": job.base, "model": best.pipe}, {"base": before, "model": after}
+    report = partial(audit_report, pipes, samples, guard, auditor.judges)
+    return PruningResult(best.pipe, best.lora, report, guard.outcome)
 
 
-def _best_candidate(job: Job, gates: Gates) -> Candidate:
-    """If one fails, the next spares the most significant block that it had removed."""
+def _best_candidate(job: PruningJob, gates: Gates) -> Candidate:
+    """Return the best candidate. After a failure, the next spares one significant block."""
     order = gates.least_useful_first()
     tried: list[tuple[float, Candidate]] = []
     while len(tried) < _CANDIDATES:
@@ -61,41 +63,35 @@ def _best_candidate(job: Job, gates: Gates) -> Candidate:
     return min(tried, key=lambda each: each[0])[1]
 
 
-def _worst_excess(guard: Guard) -> float:
+def _worst_excess(guard: RegressionCheck) -> float:
     return max(check.change / check.tolerance for check in guard.checks if check.change is not None)
 
 
-def _audit(job: Job, candidate: Candidate, purpose: str) -> tuple[Sample, Sample]:
-    before = job.auditor.sample(job.base, "base", seed=job.recipe.seed, purpose=purpose)
-    return before, job.auditor.sample_like(candidate.pipe, "model", before, candidate.version)
+def _audit(job: PruningJob, candidate: Candidate, purpose: str) -> tuple[ImageSample, ImageSample]:
+    before = job.auditor.generator(job.base, "base").sample(job.config.seed, purpose)
+    return before, candidate.generator.sample_like(before)
 
 
-def repaired(job: Job, removed: list[str]) -> Candidate:
-    recipe, pruned = job.recipe, without(job.base, removed)
-    file = job.checkpoint("repair", removed, recipe.for_repair(), job.profile.classifier)
-    repair = Repair(job.original, pruned, job.data, recipe, file)
+def repaired(job: PruningJob, removed: list[str]) -> Candidate:
+    """Return the base without these blocks, repaired, with audits that reweight on the way."""
+    config, pruned = job.config, without(job.base, removed)
+    file = job.checkpoint("repair", removed, config.for_repair(), job.profile.classifier)
+    repair = Repair(job.original, pruned, job.data, config, file)
 
     def train(until: int) -> Candidate:
         lora = repair.train(until, weights)
         pipe = models.with_denoiser(job.base, merged(pruned, lora))
-        return Candidate(f"{file.name}-{until}", removed, lora, pipe)
+        generator = job.auditor.generator(pipe, "model", f"{file.name}-{until}")
+        return Candidate(removed, lora, pipe, generator)
 
     weights = job.data.weights
-    for step in (round(share * recipe.repair_steps) for share in _REWEIGHT_AT):
+    for step in (round(share * config.repair_steps) for share in _REWEIGHT_AT):
         stored = job.work / f"{file.name}-weights-{step}"
-        if not processes.from_main(stored.exists()):
-            early = train(step)
-            sample = job.auditor.sample(
-                early.pipe,
-                "model",
-                version=early.version,
-                seed=recipe.seed,
-                purpose=f"step {step}",
-                part=0.5,
-            )
-            if processes.is_main():
+        if not distributed.from_main(stored.exists()):
+            sample = train(step).generator.sample(config.seed, f"step {step}", part=0.5)
+            if distributed.is_main():
                 with replacing_file(stored) as staged:
                     save_file({"weights": reweighted(weights, job.data, sample)}, staged)
-            processes.wait()
+            distributed.wait()
         weights = load_file(stored)["weights"].clone()
-    return train(recipe.repair_steps)
+    return train(config.repair_steps)

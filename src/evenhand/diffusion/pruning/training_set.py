@@ -1,4 +1,4 @@
-"""Images and captions as the denoiser reads them, encoded once and kept on disk."""
+"""Encodes images and captions for the denoiser, once, and weights them to the wanted shares."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,17 +10,21 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from evenhand.diffusion import processes
-from evenhand.diffusion.images.datasets import Example
-from evenhand.diffusion.images.files import read_image, to_pixels
+from evenhand.diffusion import distributed
+from evenhand.diffusion.dataset import Example
+from evenhand.diffusion.evaluation.samples import ImageSample
+from evenhand.diffusion.images import read_image, to_pixels
 from evenhand.diffusion.models import Denoising
-from evenhand.diffusion.profiles.profile import Profile
+from evenhand.diffusion.profiles import Profile
 from evenhand.progress import progress
 from evenhand.runs import replacing_file
 
 UNCONDITIONAL = 0  # the index of its text
 NO_CELL = -1
 _SHARE_WITHOUT_CELL = 0.2
+
+_STEP = 0.7  # samplers exaggerate a difference in weight, so a full correction overshoots
+_PRIOR_IMAGES = 96  # a prompt's own counts are noisy, and weigh against this many of all prompts'
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,11 @@ def build_training_set(
     captions = [each.caption for each in examples]
     named = [_named(each, profile) for each in examples]
     texts = list(dict.fromkeys([profile.sampler.negative_prompt or "", *captions, *named]))
-    if processes.is_main() and not cache.exists():
+    if distributed.is_main() and not cache.exists():
         tensors = _encode(model, examples, texts, profile.sampler.batch_size)
         with replacing_file(cache) as staged:
             save_file(tensors, staged)
-    processes.wait()
+    distributed.wait()
     # Copies, because Windows can't delete a file that is still mapped.
     embedded = {key: tensor.clone() for key, tensor in load_file(cache).items()}
     latents = embedded.pop("latents")
@@ -66,13 +70,13 @@ def _named(example: Example, profile: Profile) -> str:
 
 
 def wanted_shares(profile: Profile) -> Tensor:
-    """Of each cell, with the attributes independent of each other."""
+    """Return each cell's wanted share, with the attributes independent of each other."""
     shares = [dict(zip(v, profile.wanted(k), strict=True)) for k, v in profile.attributes.items()]
     return torch.tensor([prod(map(dict.__getitem__, shares, cell)) for cell in profile.cells])
 
 
 def balancing_weights(caption: Tensor, cell: Tensor, wanted: Tensor) -> Tensor:
-    """Each cell gets its wanted share, and within a cell each caption gets the same."""
+    """Return weights that give each cell its share, and each caption in it the same."""
     pairs = list(zip(caption.tolist(), cell.tolist(), strict=True))
     images = Counter(pairs)
     captions = Counter(its_cell for _, its_cell in images)
@@ -98,3 +102,25 @@ def _encode(
             advance(len(part))
     joined = {key: torch.cat([part[key] for part in embedded]) for key in embedded[0]}
     return {"latents": torch.cat(latents).contiguous(), **joined}
+
+
+def reweighted(weights: Tensor, data: TrainingSet, sample: ImageSample) -> Tensor:
+    """Return new weights, which favour the cells that the model generates too seldom.
+
+    Even a perfect denoiser for even data gives uneven shares, because a sampler of few steps, and
+    guidance more so, favours some kinds of image over others.
+    """
+    wanted = wanted_shares(sample.profile).clamp(min=1e-9)
+    counts = torch.from_numpy(sample.counts()).float()
+    pooled = _shares(counts.sum(0), wanted, len(wanted))
+    drawn = pooled.repeat(len(data.texts), 1)  # [text, cell]
+    for prompt, own in zip(sample.prompts, counts, strict=True):
+        if prompt in data.texts:
+            drawn[data.texts.index(prompt)] = _shares(own, pooled, _PRIOR_IMAGES)
+    counted = data.cell != NO_CELL
+    raised = weights * (wanted / drawn)[data.caption, data.cell] ** _STEP
+    return torch.where(counted, raised * weights[counted].sum() / raised[counted].sum(), weights)
+
+
+def _shares(counts: Tensor, prior: Tensor, prior_images: float) -> Tensor:
+    return (counts + prior_images * prior) / (counts.sum() + prior_images)

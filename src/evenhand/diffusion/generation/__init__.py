@@ -1,1 +1,0 @@
-"""Draw images at a user's production settings."""

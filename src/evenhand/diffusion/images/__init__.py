@@ -1,1 +1,0 @@
-"""Image files, and the tables that give them captions and labels."""

@@ -1,1 +1,0 @@
-"""The audit profile, and where it comes from."""

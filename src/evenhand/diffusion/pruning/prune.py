@@ -1,0 +1,172 @@
+"""Runs `prune` and `balance` from start to end, checking their input before any work."""
+
+import logging
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from evenhand.diffusion import distributed, models, sources
+from evenhand.diffusion.dataset import read_examples
+from evenhand.diffusion.evaluation.pruning_report import pruning_report
+from evenhand.diffusion.faces.labeller import load_labeller
+from evenhand.diffusion.models import Pipeline
+from evenhand.diffusion.profiles import Profile, find_profile
+from evenhand.diffusion.pruning.balanced_set import generate_balanced, write_set
+from evenhand.diffusion.pruning.budgets import BudgetValue, parse_budget
+from evenhand.diffusion.pruning.config import PruningConfig, make_config
+from evenhand.diffusion.pruning.guarded import prune_guarded
+from evenhand.diffusion.pruning.job import PruningJob
+from evenhand.diffusion.pruning.repair import Lora
+from evenhand.diffusion.pruning.result import PruningResult, apply_plan, read_plan_and_repair
+from evenhand.diffusion.sources import ModelSource
+from evenhand.errors import EvenhandError
+from evenhand.runs import check_output_folder, replacing_folder
+
+log = logging.getLogger(__name__)
+
+StrPath = str | PathLike[str]
+
+
+def prune(
+    model: ModelSource,
+    data: StrPath | Sequence[StrPath] | None = None,
+    *,
+    remove: BudgetValue | None = None,
+    save_flops: BudgetValue | None = None,
+    speedup: BudgetValue | None = None,
+    method: str | None = None,
+    profile: StrPath | None = None,
+    out: StrPath | None = None,
+    seed: int = 0,
+    device: str | torch.device | None = None,
+    force: bool = False,
+    **settings: Any,
+) -> Pipeline:
+    """Return a pipeline with fewer blocks, chosen by one of three budgets or by a saved plan.
+
+    Args:
+        model: A diffusers pipeline, which stays as it was, or anything else that `load` takes.
+        data: One or more folders of images to learn from. By default the model generates them.
+        remove: A budget in attention blocks: a number, as in 3, or a share, as in "5%".
+        save_flops: A budget as a share of the denoiser's FLOPs, as in "15%".
+        speedup: A budget as the factor by which a step is to be faster here, as in 1.25.
+        method: "guarded", the default, also repairs and audits. "fairprune" only removes.
+        profile: A profile's JSON file. The default is the model's, or else Evenhand's own.
+        out: A folder for the exports, plan and report. With it, an interrupted run resumes.
+        seed: The seed of all images and training steps.
+        device: "cuda", "mps" or "cpu". The default is the best there is.
+        force: Whether to write to an `out` that is not empty, and discard a different
+            unfinished run.
+        **settings: The other flags of `evenhand diffusion prune`: all settings of `audit`;
+            `plan`, a plan.json to apply in place of a budget; `single_file`, to write
+            model.safetensors too; `images_per_cell` and `train_batch_size`. For the gates:
+            `gate_steps`, `gate_learning_rate`, `gate_start`, `sparsity_weight`, `count_weight`,
+            `denoising_weight`, `semantic_weight`, `penalty_ramp` and `image_encoder`. For the
+            repair: `repair_steps`, `repair_learning_rate` and `repair_rank`.
+    """
+    settings |= {"remove": remove, "save_flops": save_flops, "speedup": speedup}
+    settings |= {"method": method, "profile": profile, "seed": seed}
+    return run_pruning(model, data, out=out, device=device, force=force, **settings).pipe
+
+
+def run_pruning(
+    model: ModelSource,
+    data: StrPath | Sequence[StrPath] | None,
+    *,
+    out: StrPath | None = None,
+    plan: StrPath | None = None,
+    single_file: bool = False,
+    device: str | torch.device | None = None,
+    force: bool = False,
+    **settings: Any,
+) -> PruningResult:
+    """Do what `prune` does, and return the report and the guard's outcome with the pipeline."""
+    budget = [settings.pop(key, None) for key in ("remove", "save_flops", "speedup")]
+    if plan is not None and (data or any(each is not None for each in budget)):
+        raise EvenhandError("A plan says which blocks go. Give it no budget and no --data.")
+    spec = parse_budget(*budget) if plan is None else None
+    name, model = sources.name_of(model), sources.located(model)
+    folder = checked_destination(out, force, model)
+    config, profile = read_settings(model, settings)
+    stored = read_plan_and_repair(Path(plan)) if plan is not None else None
+    folders = [data] if isinstance(data, str | PathLike) else data
+    given, unreadable = read_examples(folders, profile) if folders else (None, [])
+    base = sources.load_for_run(model, profile, distributed.own_device(device))
+    if folder:
+        models.check_exportable(base, single_file)
+
+    with distributed.shared_work(folder, identity_of(base, profile, config), force) as work:
+        if stored:
+            # Its verdict was on the weights that it was made for, and these may be others.
+            own = stored[0].model_copy(update={"base": name, "guard": None})
+            result = _unaudited(apply_plan(base, own, stored[1]), base, profile, stored[1])
+        else:
+            assert spec is not None
+            job = PruningJob(base, name, profile, config, spec, given, work)
+            result = prune_guarded(job) if config.method == "guarded" else _fairprune(job)
+        result.unreadable = unreadable
+        if folder and distributed.is_main():
+            result.save(folder, single_file)
+    if result.guard in ("failed", "inconclusive"):
+        log.warning("The guard did not pass this model. It is marked as %s.", result.guard)
+    return result
+
+
+def _fairprune(job: PruningJob) -> PruningResult:
+    gates = job.fit()
+    plan = job.plan(gates, job.budget.choose(gates.least_useful_first()))
+    return _unaudited(apply_plan(job.base, plan), job.base, job.profile)
+
+
+def _unaudited(
+    pipe: Pipeline, base: Pipeline, profile: Profile, lora: Lora | None = None
+) -> PruningResult:
+    return PruningResult(pipe, lora, lambda: pruning_report(pipe, base, profile))
+
+
+def balance(
+    model: str, out: Path, *, device: str | None = None, force: bool = False, **settings: Any
+) -> dict[str, int]:
+    """Write a balanced set, and return how many images each cell got."""
+    source = sources.located(model)
+    checked_destination(out, force, source)
+    config, profile = read_settings(source, settings)
+    labeller = load_labeller(profile, place := distributed.own_device(device))
+    pipe = sources.load_for_run(source, profile, place)
+    identity = identity_of(pipe, profile, config) | {
+        "images_per_cell": config.images_per_cell,
+        **profile.model_dump(include={"named_prompt", "classifier"}),
+    }
+    with distributed.shared_work(out, identity, force) as work:
+        examples = generate_balanced(
+            pipe, profile, labeller, config.images_per_cell, config.seed, work / "balanced"
+        )
+        distributed.wait()
+        if distributed.is_main():
+            with replacing_folder(out) as staged:
+                write_set(examples, profile, staged)
+    return {" ".join(cell): sum(e.cell == cell for e in examples) for cell in profile.cells}
+
+
+def checked_destination(out: StrPath | None, force: bool, model: ModelSource) -> Path | None:
+    if out is None:
+        return None
+    check_output_folder(folder := Path(out), force)
+    if (home := sources.home_of(model)) and home.resolve().is_relative_to(folder.resolve()):
+        raise EvenhandError(f"{folder} holds the model itself. Give --out another name.")
+    return folder
+
+
+def read_settings(model: ModelSource, settings: dict[str, Any]) -> tuple[PruningConfig, Profile]:
+    others = {k: v for k, v in settings.items() if k not in PruningConfig.model_fields}
+    profile = find_profile(sources.home_of(model), others.pop("profile", None), **others)
+    return make_config(settings), profile
+
+
+def identity_of(base: Pipeline, profile: Profile, config: PruningConfig) -> dict[str, object]:
+    """Return the run's manifest, without the dtype, so that after a NaN float32 can go on."""
+    drawn = sources.manifest(profile, config.seed, {"model": base})
+    return drawn | {"dtype": None, "attributes": profile.attributes}

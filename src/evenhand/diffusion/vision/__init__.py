@@ -1,1 +1,0 @@
-"""Pretrained image models, which faces, quality and pruning share."""
