@@ -12,7 +12,7 @@ HALVED = np.log(0.5)
 
 
 class Known:
-    threads, hidden_size, middle, split_layers = 1, 1, 2, (1, 2)
+    threads, hidden_size, middle_layer, split_layers = 1, 1, 2, (1, 2)
 
     def __init__(self):
         self.work = []

@@ -5,11 +5,11 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
 
-from evenhand.claims.classifier.model import Classifier, Encoder
+from evenhand.claims.classifier.model import Encoder
 from evenhand.claims.detector_v1.backends import OnnxBackend, disagreement
 from evenhand.claims.detector_v1.cascade import IDS, TOP, HiddenStateCache
 from evenhand.claims.detector_v1.onnx_export import convert
-from evenhand.claims.detector_v1.torch_backend import TorchBackend
+from evenhand.claims.detector_v1.torch_backend import ClassifierWithExits, TorchBackend
 from evenhand.claims.int8.graph import integer_weights
 from evenhand.claims.masking.hub_tagger import integer_forward
 from evenhand.claims.tokenizer import Vocabulary
@@ -36,7 +36,9 @@ def random_model(kind, folder, auto=AutoModel):
 
 def floats(folder, exits=(), half=False):
     torch.manual_seed(0)
-    return TorchBackend(Classifier(Encoder(str(folder)), exits), Vocabulary.of(str(folder)), half)
+    return TorchBackend(
+        ClassifierWithExits(Encoder(str(folder)), exits), Vocabulary.of(str(folder)), half
+    )
 
 
 def run(backend, windows):
