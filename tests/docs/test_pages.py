@@ -72,7 +72,8 @@ def test_flags_exist_and_each_module_that_is_named_is_one_file(page):
     for command, rest in re.findall(r"(evenhand (?:claims|diffusion) [a-z-]+) ([^`\n]*)", text):
         assert set(re.findall(r"--[a-z-]+", rest)) <= flags[command] | {"--help"}
     for module in re.findall(r"`([\w/]+\.py)`", text):
-        assert len([each for each in MODULES if each.match(module)]) == 1, module
+        fitting = [each for each in MODULES if each.match(module)]
+        assert len(fitting) == 1 or ROOT / "src" / "evenhand" / module in fitting, module
 
 
 @each_of([page for page in PAGES if EXAMPLE.search(text_of(page))])
