@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from evenhand.claims.counts.checked_sample import Sample
 
 from evenhand import claims
 from evenhand.audit.corrected import Stratum, corrected_total
-from evenhand.claims.counts.checked_sample import Sample
 from evenhand.claims.counts.estimates import Cells, Count
 from evenhand.claims.counts.tally import count_cells, month_of, tally
 from evenhand.claims.gold import coded_articles

@@ -70,7 +70,7 @@ class StandIns:
         """Those of one command, with its inputs in place."""
         words = [word for word in words[words.index("evenhand") + 1 :] if word != "&&"]
         self.supply(w for before, w in zip(["", *words], words, strict=False) if before != "--out")
-        if words[1] == "count" and not Path(words[2]).exists():
+        if words[1] in ("count", "validate") and not Path(words[2]).exists():
             self.supply(["detected.jsonl"])
             code_a_sample(Path(words[2]), claims.read("detected.jsonl"))
         return list(map(self._word, words))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from evenhand.claims.importing.read import read
     from evenhand.claims.labelling import label
     from evenhand.claims.networks.network import network
+    from evenhand.claims.validation.validate import validate
 
 __all__ = [
     "Corpus",
@@ -25,6 +26,7 @@ __all__ = [
     "network",
     "read",
     "train",
+    "validate",
 ]
 
 _MODULES = {
@@ -38,5 +40,6 @@ _MODULES = {
     "network": "networks.network",
     "read": "importing.read",
     "train": "detector",
+    "validate": "validation.validate",
 }
 __getattr__, __dir__ = lazy_exports(__name__, _MODULES)

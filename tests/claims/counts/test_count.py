@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from evenhand import EvenhandError, claims
+from evenhand.claims.detector import BUNDLED, read_info
 from tests.toy import read_jsonl, write_jsonl
 
 SENTENCES = ["Brandl will Busse.", "Aksoy will Parks.", "Weidner sah Busse.", "Es regnet heute."]
@@ -129,7 +130,7 @@ def test_people_and_the_model_may_share_a_file(count):
             {"predicted": [article(0, [], codings=[MODEL | {"trained_on": True}]), *PREDICTED[1:]]},
             r"trained on 1 of the checked articles \(a0\)",
         ),
-        ({"by": "party"}, "actor, category or month"),
+        ({"by": "party"}, "actor, organization, category or month"),
     ],
 )
 def test_what_would_give_a_wrong_count_is_refused(count, files, cause):
@@ -181,3 +182,41 @@ def test_the_command_prints_json_without_loading_torch(count, tmp_path):
     figures, loaded = result.stdout.splitlines()
     assert (result.returncode, json.loads(figures), loaded) == (0, expected, "False")
     assert "too little data" in result.stderr
+
+
+def test_counts_by_organization_take_in_those_that_speak_for_themselves(count):
+    keys = {"Brandl": {"organization": "SPD"}, "Aksoy": {"actor_kind": "organization"}}
+
+    def affiliated(articles):
+        return [
+            a | {"claims": [c | keys.get(c["actor"], {}) for c in a["claims"]]} for a in articles
+        ]
+
+    figures = count(affiliated(PREDICTED), affiliated(CHECKED), by="organization").to_dict()
+    assert cells(figures, "organization") == {"SPD": (10, 10), "Aksoy": (8, 8), None: (5, 0)}
+
+
+def test_the_paragraph_carries_the_warning_on_the_interval(count):
+    assert "too little data for this interval" in count().to_dict()["methods"]
+    everything = count(checked=[article(number, [0]) for number in range(10)]).to_dict()["methods"]
+    assert "too little data" not in everything
+    assert "no sampling error" in everything
+
+
+@pytest.mark.parametrize(
+    ("model", "said", "unsaid"),
+    [
+        (dict(read_info(BUNDLED).settings), "comes with Evenhand, and learned to find", "[Say"),
+        ({"llm": "a-llama"}, "the language model a-llama", "fine-tuned"),
+        (
+            SETTINGS
+            | {"stance": {"encoder": "/home/me/minilm", "threshold": 0.5, "bundled": True}},
+            "model-labelled and model-written text",
+            "/home/me",
+        ),
+    ],
+)
+def test_the_paragraph_says_what_the_model_learned_from(count, model, said, unsaid):
+    predicted = [each | {"codings": [MODEL | {"model": model}]} for each in PREDICTED]
+    methods = count(predicted).to_dict()["methods"]
+    assert (said in methods, unsaid in methods) == (True, False)

@@ -55,7 +55,7 @@ def test_the_sample_and_its_copies_never_enter_training(office, drawn):
     assert {int(article.id) for article in usable} == set(range(1, 21)) - set(drawn)
 
 
-def test_counts_use_the_sample_and_no_other_queue(office, drawn):
+def test_articles_of_other_queues_stand_only_for_themselves(office, drawn):
     for number in office.queue("uncertain")[:6]:
         office.code(number, [0, 1, 2, 3])
     with pytest.raises(EvenhandError, match="random sample are not finished"):
@@ -64,7 +64,13 @@ def test_counts_use_the_sample_and_no_other_queue(office, drawn):
         office.code(number, sentences)
     corpus = claims.read(office.project.path)
     for figures in (count(office), claims.count(corpus, checked=corpus).to_dict()):
-        assert (figures["total"]["predicted"], figures["total"]["estimate"]) == (40, 20)
+        assert (figures["total"]["predicted"], figures["total"]["estimate"]) == (40, 6 * 4 + 14)
+    for number in office.project.numbers():
+        if number not in drawn and number in office.queue("uncertain"):
+            office.code(number, [])
+    figures = count(office)
+    assert [figures["total"][key] for key in ("low", "estimate", "high")] == [29, 29, 29]
+    assert (figures["exact"], figures["precision"]["more_articles"]) == (True, 0)
 
 
 def test_a_project_without_a_sample_is_not_counted(office, run, tmp_path):
@@ -79,13 +85,15 @@ def test_a_project_without_a_sample_is_not_counted(office, run, tmp_path):
     ):
         status, _, error = run("claims", "count", office.project.path, *checked)
         assert (status, "has no random sample" in error) == (2, True)
+    office.code(4, [0, 1])
+    assert count(office)["total"]["high"] == 5
 
 
 def test_skipping_an_article_holds_back_the_later_ones(office, drawn):
     for number in drawn[:2] + drawn[3:]:
         office.code(number, [0])
     figures = count(office)
-    assert figures["strata"] == [{"stratum": 1, "population": 20, "checked": 2, "probability": 0.1}]
+    assert [(s["population"], s["checked"]) for s in figures["strata"]] == [(2, 2), (18, 2)]
     assert f"finish '{drawn[2]}' first" in figures["warnings"][0]
 
 

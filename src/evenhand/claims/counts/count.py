@@ -3,12 +3,11 @@
 import logging
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path, PurePath
-from typing import Any
+from pathlib import Path
 
 from evenhand.audit.corrected import units_needed
+from evenhand.claims.checked import CERTAIN, read_sample
 from evenhand.claims.corpus import Corpus, describe
-from evenhand.claims.counts.checked_sample import read_sample
 from evenhand.claims.counts.count_report import Replication, count_report
 from evenhand.claims.counts.estimates import (
     FEWEST_ARTICLES,
@@ -19,7 +18,7 @@ from evenhand.claims.counts.estimates import (
     StratumSize,
     measure_accuracy,
 )
-from evenhand.claims.counts.tally import VARIABLES, Choice, choose_model, tally
+from evenhand.claims.counts.tally import VARIABLES, choose_model, tally
 from evenhand.claims.schema import sampling_info
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
@@ -44,7 +43,7 @@ def count(
         predicted: What `Detector.detect` returned, or a review project.
         checked: A simple random sample of those articles, coded by people. By default, the
             project's own sample.
-        by: `actor`, `category` or `month`, or several of them. By default, all.
+        by: `actor`, `organization`, `category` or `month`, or several of them. By default, all.
         precision: The report says how many more checked articles would give the total to within
             this share of it.
         coder: Whose coding is the truth. By default, each article's first complete reference one.
@@ -62,7 +61,8 @@ def count(
     choice = choose_model(found, sample, Path(model) if model else None, predicted.files)
     cells = Cells(sample, found, choice.predictions)
     total, tables = cells.total(), {name: cells.by(name) for name in variables or VARIABLES}
-    warnings = sample.caveats + choice.caveats + _doubts(total, cells, found.left_out)
+    is_thin = not cells.is_census and bool(total.warning or len(sample.drawn) < _SMALL_SAMPLE)
+    warnings = sample.caveats + choice.caveats + _doubts(is_thin, found.left_out)
     warnings += [
         f"There are no counts by {name}: no claim has one."
         for name in variables
@@ -76,6 +76,9 @@ def count(
         by=tables,
         articles=found.populations.total(),
         checked=len(sample.articles),
+        outside_sample=cells.checked[CERTAIN],
+        exact=cells.is_census,
+        too_little_data=is_thin,
         saw_suggestions=sample.saw_suggestions,
         left_out=found.left_out,
         strata=[
@@ -83,7 +86,7 @@ def count(
             for number, size in sorted(found.populations.items())
         ],
         precision=_precision(total, cells, precision),
-        model=_about(choice),
+        model=choice.about(),
         accuracy=measure_accuracy(sample, choice),
         sources=[name for name, _ in found.sources.most_common()],
         months=[] if None in found.months else sorted(filter(None, found.months)),
@@ -96,7 +99,7 @@ def count(
 def _check_choices(variables: list[str], precision: float) -> None:
     for name in variables:
         if name not in VARIABLES:
-            raise EvenhandError(f"--by takes actor, category or month, not '{name}'.")
+            raise EvenhandError(f"--by takes actor, organization, category or month, not '{name}'.")
     if not 0 < precision < 1:
         raise EvenhandError(f"--precision takes a share such as 10% or 0.1, not {precision:g}.")
 
@@ -108,13 +111,12 @@ def _precision(total: Count, cells: Cells, wanted: float) -> Precision:
     return Precision(total.high / total.estimate - 1, wanted, more)
 
 
-def _doubts(total: Count, cells: Cells, left_out: int) -> list[str]:
+def _doubts(is_thin: bool, left_out: int) -> list[str]:
     doubts = []
-    is_census = all(each.checked == each.population for each in cells.strata())
-    if total.warning or (cells.checked.total() < _SMALL_SAMPLE and not is_census):
+    if is_thin:
         doubts.append(
             f"There is too little data to trust the total's interval: check at least "
-            f"{_SMALL_SAMPLE} articles, {FEWEST_ARTICLES} of them with claims."
+            f"{_SMALL_SAMPLE} random articles, {FEWEST_ARTICLES} of them with claims."
         )
     if left_out:
         doubts.append(
@@ -131,15 +133,3 @@ def _thin_cells(variable: str, counts: list[Count]) -> str | None:
     }
     found = [f"{fault} for {n:,} of {len(counts):,}" for fault, n in faults.items() if n]
     return f"Counts by {variable}: {'; '.join(found)}." if found else None
-
-
-def _about(choice: Choice) -> dict[str, Any]:
-    about: dict[str, Any] = {"name": choice.predictions.coder}
-    about["weighted"] = choice.predictions.is_weighted
-    if info := choice.info:
-        about |= {**info.settings, "training_articles": len(info.training_articles)}
-    about |= choice.predictions.settings
-    for key in ("encoder", "tagger"):  # a paper has no use for the folders on someone's laptop
-        if (path := PurePath(str(about.get(key)))).is_absolute():
-            about[key] = path.name
-    return about

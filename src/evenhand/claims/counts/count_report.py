@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from evenhand import tables
-from evenhand.claims.counts.checked_sample import Sample
+from evenhand.claims.checked import Sample, predictions
 from evenhand.claims.counts.estimates import FEWEST_ARTICLES, Count, CountFigures, StratumSize
 from evenhand.claims.counts.paragraph import methods_paragraph
-from evenhand.claims.counts.tally import predictions
 from evenhand.claims.schema import Article, Claim
+from evenhand.numerals import counted
 from evenhand.report import Cell, Report, Table
 from evenhand.runs import check_output_folder, replacing_folder
 
@@ -39,13 +39,13 @@ class Replication:
         chances = {each.stratum: each.probability for each in self.strata}
         with path.open("w", encoding="utf-8", newline="\n") as file:
             for article in self.corpus:
-                if stratum := self.sample.stratum_of(article.id):
+                if (stratum := self.sample.stratum_of(article.id)) is not None:
                     design = {"stratum": stratum, "probability": chances[stratum]}
                     print(json.dumps(self._record(article) | design), file=file)
 
     def _record(self, article: Article) -> dict[str, Any]:
         checked = self.sample.articles.get(article.id)
-        predicted = next(own for coding, own in predictions(article) if coding.coder == self.model)
+        predicted = {c.coder: own for c, own in predictions(article)}.get(self.model, [])
         return {
             "format_version": FORMAT_VERSION,
             **article.model_dump(include=_ABOUT_ARTICLE, exclude_none=True),
@@ -67,7 +67,12 @@ _FOUND_IN = (
     "Found in: the checked articles in which the model or people found such a claim. With fewer "
     f"than {FEWEST_ARTICLES} there is too little data to trust an interval."
 )
-_NAMELESS = {"actor": "(no actor)", "category": "(no category)", "month": "(no date)"}
+_NAMELESS = {
+    "actor": "(no actor)",
+    "organization": "(no organization)",
+    "category": "(no category)",
+    "month": "(no date)",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,13 +94,19 @@ class CountReport(Report):
 
 def count_report(figures: CountFigures, replication: Replication) -> Report:
     total, paragraph = figures.total, methods_paragraph(figures)
+    raw = f"The model's raw count is {total.predicted:,}."
     summary = [
         f"About {total.estimate:,.0f} claims (95% interval {total.low:,.0f} to {total.high:,.0f}) "
-        f"in {figures.articles:,} articles, of which {figures.checked:,} were checked. The model's "
-        f"raw count is {total.predicted:,}.",
+        f"in {figures.articles:,} articles, of which {figures.checked:,} were checked. {raw}",
         _advice(figures),
-        *figures.warnings,
     ]
+    if figures.exact:
+        summary = [
+            f"{counted(total.coded_in_sample, 'claim')} in {counted(figures.articles, 'article')}. "
+            "People have coded all of them, so the counts are exact.",
+            *[raw] * bool(figures.model["name"]),
+        ]
+    summary += figures.warnings
     sections = [
         Table("Total", ["Claims", *_COLUMNS], [_row("All", total)], _FOUND_IN),
         Table("Methods, to paste into a paper", ["Paragraph"], [[paragraph]]),

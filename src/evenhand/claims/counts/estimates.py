@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.audit import Estimate, rate
 from evenhand.audit.corrected import Stratum, corrected_total
-from evenhand.claims.counts.checked_sample import Sample
+from evenhand.claims.checked import CERTAIN, Sample
 from evenhand.claims.counts.tally import (
     TOTAL,
     Cell,
@@ -45,12 +45,13 @@ class Cells:
     def __init__(self, sample: Sample, found: Tally, model: Predictions) -> None:
         self._found, self._predicted, self._weights = found, model.cells, model.weights
         self.checked = Counter(map(sample.stratum_of, sample.articles))
+        self.is_census = self.checked == found.populations
         self._coded: Counter[Cell] = Counter()
         self._errors: defaultdict[Cell, list[tuple[int | None, float]]] = defaultdict(list)
         for name, article in sample.articles.items():
             month = found.sample_months[name]
             coded = count_cells(article.claims, month)
-            predicted = weigh_cells(model.in_sample[name], month, model.is_weighted)
+            predicted = weigh_cells(model.in_sample.get(name, []), month, model.is_weighted)
             self._coded.update(coded)
             for cell in {*coded, *predicted}:
                 self._errors[cell].append(
@@ -91,8 +92,9 @@ class Cells:
             warning = f"not corrected: {cause}"
             return Count(cell[1], predicted, None, None, None, False, coded, articles, warning)
         total = corrected_total(self._weights.get(cell, 0), self.strata(cell), at_least=coded)
-        is_thin = articles < FEWEST_ARTICLES and self.checked != self._found.populations
-        figures = total.value, total.low, total.high
+        drawn = sum(stratum != CERTAIN for stratum, _ in self._errors.get(cell, []))
+        is_thin = drawn < FEWEST_ARTICLES and not self.is_census
+        figures = (coded, coded, coded) if self.is_census else (total.value, total.low, total.high)
         doubt = "too little data" if is_thin else None
         return Count(cell[1], predicted, *figures, True, coded, articles, doubt)
 
@@ -114,10 +116,14 @@ class Accuracy:
 
 
 def measure_accuracy(sample: Sample, choice: Choice) -> Accuracy:
-    articles = list(sample.articles.values())
+    model = choice.predictions
+    untrained = model.in_sample.keys() - model.trained_on
+    articles = [a for name, a in (sample.drawn or sample.articles).items() if name in untrained]
+    if not articles:
+        return Accuracy(None, None, {}, "checked articles")
     flagged = []
     for article in articles:
-        claims = choice.predictions.in_sample[article.id]
+        claims = model.in_sample[article.id]
         overlaps = [any(a < c.end and c.start < b for c in claims) for a, b in article.sentences]
         flagged.append(np.array(overlaps, dtype=bool))
     evaluation = Evaluation(articles, flagged)
@@ -160,6 +166,9 @@ class CountFigures:
     by: dict[str, list[Count]]
     articles: int
     checked: int
+    outside_sample: int  # of those, so many stand only for themselves
+    exact: bool  # every article is checked
+    too_little_data: bool
     saw_suggestions: int | None
     left_out: int
     strata: list[StratumSize]

@@ -5,7 +5,9 @@ from typing import Any
 
 from evenhand import __version__
 from evenhand.audit import Estimate
+from evenhand.claims.checked import CERTAIN
 from evenhand.claims.counts.estimates import Accuracy, CountFigures
+from evenhand.numerals import counted
 
 _MASKING = {
     "standard": "no masking",
@@ -20,15 +22,28 @@ _BANDS = {
     "mid": "two or three",
     "high": "more than three",
 }
+_LABELS = {
+    "itself": "It comes with Evenhand, and learned to find claims from model-labelled text.",
+    "adapted": "It builds on Evenhand's bundled detector, which learned from model-labelled text.",
+    None: "[Say who labelled them. Evenhand's bundled models learned from model-labelled text.]",
+}
 _MOST_SOURCES = 5
 
 
 def methods_paragraph(figures: CountFigures) -> str:
     total = figures.total
+    opening = f"We counted political claims in {_data(figures)} with Evenhand {__version__}."
+    if figures.exact:
+        helped = describe_model(figures.model) if figures.model["name"] else []
+        coded = (
+            f"We coded every article in full, and found {counted(total.coded_in_sample, 'claim')}, "
+            "so the counts have no sampling error."
+        )
+        return " ".join([opening, *helped, coded])
     return " ".join(
         [
-            f"We counted political claims in {_data(figures)} with Evenhand {__version__}.",
-            *_model(figures.model),
+            opening,
+            *describe_model(figures.model),
             _sample(figures),
             *_accuracy(figures.accuracy),
             "We corrected the model's counts by adding, for each sampled article, the difference "
@@ -39,6 +54,8 @@ def methods_paragraph(figures: CountFigures) -> str:
             * figures.model["weighted"],
             f"The model found {total.predicted:,} claims; the corrected total is "
             f"{total.estimate:,.0f} (95% CI {total.low:,.0f} to {total.high:,.0f}).",
+            *["The sample holds too little data for this interval to be trusted."]
+            * figures.too_little_data,
         ]
     )
 
@@ -48,17 +65,38 @@ def _data(figures: CountFigures) -> str:
     text = f"{figures.articles:,} articles"
     if sources:
         few = len(sources) <= _MOST_SOURCES
-        text += f" from {_listed(sources) if few else f'{len(sources):,} sources'}"
+        text += f" from {listed(sources) if few else f'{len(sources):,} sources'}"
     return text + (f" ({' to '.join(dict.fromkeys([months[0], months[-1]]))})" if months else "")
 
 
-def _model(model: Mapping[str, Any]) -> list[str]:
-    if not {"encoder", "method", "threshold"} <= model.keys():
-        return [f"Claims were predicted by '{model['name']}' [describe the model and its data]."]
+def describe_model(model: Mapping[str, Any]) -> list[str]:
+    """Return sentences on a model and its training data, from what its coding records."""
+    release = f", run with Evenhand {model['version']}" if model.get("version") else ""
+    if llm := model.get("llm"):
+        name = llm.get("model") or llm.get("name") if isinstance(llm, dict) else llm
+        return [f"Claims were coded by the language model {name} ({model['name']}{release})."]
+    if {"encoder", "method", "threshold"} <= model.keys():
+        sentences = _detector(model, release)
+    else:
+        sentences = [
+            f"Claims were predicted by '{model['name']}' [describe the model and its data; "
+            "Evenhand's bundled models learned from model-labelled text]."
+        ]
+    if isinstance(stance := model.get("stance"), dict):
+        sentences.append(
+            f"A second model ({stance['encoder']}) judged whether each actor was for or against "
+            f"each concept of our codebook; a statement counted from a score of "
+            f"{stance['threshold']:.3g}."
+        )
+        source = "It comes with Evenhand, and" if stance.get("bundled") else "It builds on one that"
+        sentences.append(f"{source} learned largely from model-labelled and model-written text.")
+    return sentences
+
+
+def _detector(model: Mapping[str, Any], release: str) -> list[str]:
     masking = _MASKING.get(model["method"], model["method"])
     if str(model["method"]).startswith("mask") and model.get("tagger"):
         masking += f" (name tagger: {model['tagger']})"
-    release = f", run with Evenhand {model['version']}" if model.get("version") else ""
     size = model.get("training_articles")
     return [
         f"The detector ({model['name']}{release}) is {model['encoder']}, fine-tuned to classify "
@@ -66,51 +104,57 @@ def _model(model: Mapping[str, Any]) -> list[str]:
         f"{model['threshold']:.3g}.",
         f"It was trained and tuned on {f'{size:,} ' if size else ''}articles that do not include "
         "the sample.",
+        _LABELS.get(model.get("bundled"), _LABELS[None]),
     ]
 
 
 def _sample(figures: CountFigures) -> str:
-    chances = _listed([f"{each.probability:.3g}" for each in figures.strata])
-    design = f"a simple random sample of {figures.checked:,} whole articles (sampling probability"
-    if len(figures.strata) > 1:
+    strata = [each for each in figures.strata if each.stratum != CERTAIN]
+    chances = listed([f"{each.probability:.3g}" for each in strata])
+    size = figures.checked - figures.outside_sample
+    design = f"a simple random sample of {size:,} whole articles (sampling probability"
+    if len(strata) > 1:
         design = (
-            f"a random sample of {figures.checked:,} whole articles, stratified by when they were "
-            "added (sampling probabilities"
+            f"a random sample of {size:,} whole articles, stratified by when they were added "
+            "(sampling probabilities"
         )
-    text = (
-        f"We coded all claims in {design} {chances}), and found {figures.total.coded_in_sample:,}."
-    )
-    if figures.saw_suggestions:
-        return (
-            f"{text} In {figures.saw_suggestions:,} of them, the model's suggestions were in view."
+    text = f"We coded all claims in {design} {chances})"
+    found = f", and found {figures.total.coded_in_sample:,}."
+    if figures.outside_sample:
+        text += (
+            f" and in {figures.outside_sample:,} more{found} The latter count as they were coded, "
+            "and we took the sample to be typical of the articles that we did not code."
         )
-    return (
-        text
-        if figures.saw_suggestions is None
-        else f"{text} The model's suggestions were not shown."
-    )
+    else:
+        text += found
+    if figures.saw_suggestions is None:
+        return text
+    if saw := figures.saw_suggestions:
+        where = "the sample" if figures.outside_sample else "them"
+        return f"{text} In {saw:,} of {where}, the model's suggestions were in view."
+    return f"{text} In the sample, the model's suggestions were not shown."
 
 
 def _accuracy(accuracy: Accuracy) -> list[str]:
     overall = {"precision": accuracy.precision, "recall": accuracy.recall}
-    measures = [f"{name} was {_percent(each)}" for name, each in overall.items() if each]
-    sentences = [f"On this sample, the model's {_listed(measures)}."] if measures else []
+    measures = [f"{name} was {percent(each)}" for name, each in overall.items() if each]
+    sentences = [f"On this sample, the model's {listed(measures)}."] if measures else []
     bands = [
-        f"{_percent(group.recall, f'; n = {group.claims:,}')} for actors with {_BANDS[band]}"
+        f"{percent(group.recall, f'; n = {group.claims:,}')} for actors with {_BANDS[band]}"
         for band, group in accuracy.bands.items()
         if group.recall
     ]
     if bands:
         sentences.append(
-            f"Recall on claims that name their actor was {_listed(bands)} in the "
+            f"Recall on claims that name their actor was {listed(bands)} in the "
             f"{accuracy.bands_counted_in}."
         )
     return sentences
 
 
-def _percent(rate: Estimate, more: str = "") -> str:
+def percent(rate: Estimate, more: str = "") -> str:
     return f"{rate.value:.0%} (95% CI {100 * rate.low:.0f} to {100 * rate.high:.0f}{more})"
 
 
-def _listed(parts: Sequence[str]) -> str:
+def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

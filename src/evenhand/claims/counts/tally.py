@@ -1,32 +1,29 @@
 """Count each model's predictions in one pass, and choose the model to correct."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
+from evenhand.claims.checked import CERTAIN, Sample, predictions, require_same_text
 from evenhand.claims.coder import CoderInfo
 from evenhand.claims.corpus import describe
-from evenhand.claims.counts.checked_sample import Sample
 from evenhand.claims.detector import BUNDLED, read_info
 from evenhand.claims.gold import some
 from evenhand.claims.project.database import detectors_beside
 from evenhand.claims.schema import (
     Article,
     Claim,
-    Coding,
     is_detector,
-    rejected_from,
-    sampling_info,
     text_digest,
 )
 from evenhand.errors import EvenhandError
 
 # Count each model's predictions in one pass.
 
-VARIABLES = ("actor", "category", "month")
+VARIABLES = ("actor", "organization", "category", "month")
 Cell = tuple[str, str | None]  # a variable and its value; None where a claim has none
 TOTAL: Cell = ("total", None)
 
@@ -40,6 +37,8 @@ def count_cells(claims: Iterable[Claim], month: str | None) -> Counter[Cell]:
     cells: Counter[Cell] = Counter()
     for claim in claims:
         cells.update([TOTAL, ("actor", claim.actor or None), ("month", month)])
+        collective = claim.actor if claim.actor_kind in ("organization", "group") else None
+        cells["organization", claim.organization or collective or None] += 1
         codes: set[str | None] = set(claim.categories or ()) or {None}
         cells.update(("category", code) for code in codes)
     return cells
@@ -55,21 +54,12 @@ def weigh_cells(claims: Iterable[Claim], month: str | None, by_score: bool) -> d
     return weights
 
 
-def predictions(article: Article) -> Iterator[tuple[Coding, list[Claim]]]:
-    """Each model's claims, as it made them. Other tools' files may not mark theirs as predicted."""
-    codings, claims = article.all_codings(), article.coded_claims()
-    models = [coding for coding in codings if coding.kind == "predicted"]
-    for coding in models or ([] if sampling_info(article) else codings[:1]):
-        own = [claim for owner, claim in claims if owner.coder == coding.coder]
-        yield coding, own + rejected_from(coding)
-
-
 @dataclass
 class Predictions:
     coder: str
     is_model: bool
     settings: Mapping[str, Any]  # what `detect` recorded of the model
-    articles: int = 0
+    articles: int = 0  # without those that stand only for themselves, which need no model
     cells: Counter[Cell] = field(default_factory=Counter)
     weights: defaultdict[Cell, float] = field(default_factory=lambda: defaultdict(float))
     in_sample: dict[str, list[Claim]] = field(default_factory=dict)
@@ -103,11 +93,7 @@ def tally(corpus: Iterable[Article], sample: Sample) -> Tally:
         found.months.add(month)
         found.sources.update([article.source] if article.source else [])
         if checked:
-            if checked.text != article.text:
-                raise EvenhandError(
-                    f"{found.place}: article '{article.id}' has another text than the checked "
-                    "article with that id. Check the very articles that the model read."
-                )
+            require_same_text(found.place, article, checked)
             found.sample_months[article.id] = month
         for coding, claims in predictions(article):
             recorded = coding.model_extra or {}
@@ -116,7 +102,7 @@ def tally(corpus: Iterable[Article], sample: Sample) -> Tally:
                 coding.coder, coding.kind == "predicted", settings
             )
             found.models[coding.coder] = model
-            model.articles += 1
+            model.articles += stratum != CERTAIN
             model.cells.update(count_cells(claims, month))
             for cell, weight in weigh_cells(claims, month, model.is_weighted).items():
                 model.weights[cell] += weight
@@ -153,6 +139,31 @@ class Choice:
     info: CoderInfo | None  # where its folder is at hand
     caveats: list[str]
 
+    def about(self) -> dict[str, Any]:
+        """Return what a methods paragraph may say of the model."""
+        about: dict[str, Any] = {"name": self.predictions.coder or None}
+        about["weighted"] = self.predictions.is_weighted
+        if info := self.info:
+            about |= {**info.settings, "training_articles": len(info.training_articles)}
+        about |= self.predictions.settings
+        # A coder that wraps the detector has its own name, but records the detector's settings.
+        if all(about.get(key) == value for key, value in read_info(BUNDLED).settings.items()):
+            about["bundled"] = "itself"
+        elif info and info.inherited_articles:
+            about["bundled"] = "adapted"
+        return _without_folders(about)
+
+
+def _without_folders(about: Mapping[str, Any]) -> dict[str, Any]:
+    """A paper has no use for the folders on someone's laptop."""
+    about = dict(about)
+    for key, value in about.items():
+        if isinstance(value, dict):
+            about[key] = _without_folders(value)
+        elif key in ("encoder", "tagger") and (path := PurePath(str(value))).is_absolute():
+            about[key] = path.name
+    return about
+
 
 def choose_model(
     found: Tally, sample: Sample, folder: Path | None, files: Iterable[Path]
@@ -160,7 +171,7 @@ def choose_model(
     nearby = [BUNDLED, *(each for file in files for each in detectors_beside(file))]
     known = {info.name: info for info in map(read_info, [folder] if folder else nearby)}
     models = [each for each in reversed(found.models.values()) if not folder or each.coder in known]
-    size, faults = found.populations.total(), []
+    size, faults = found.populations.total() - found.populations[CERTAIN], []
     for model in models:
         info = known.get(model.coder)
         if model.articles < size:
@@ -176,7 +187,9 @@ def choose_model(
             )
         else:
             caveats = [f"A later model was passed over: {fault}" for fault in faults]
-            return Choice(model, info, caveats + _doubts(model, info))
+            return Choice(model, info, caveats + (_doubts(model, info) if size else []))
+    if not size and not folder:
+        return Choice(Predictions("", False, {}), None, [])
     whose = f" by the detector in {folder}" if folder else ""
     raise EvenhandError(
         f"{found.place}: {faults[0]}"
@@ -189,7 +202,7 @@ def _seen_in_training(model: Predictions, info: CoderInfo | None, sample: Sample
     digests = set(info.training_articles if info else ())
     return [
         name
-        for name, article in sample.articles.items()
+        for name, article in sample.drawn.items()
         if name in model.trained_on or text_digest(article.text) in digests
     ]
 

@@ -24,6 +24,7 @@ class Coalition:
     members: dict[str, float | None]  # each with its own stability, the most active first
     supports: list[str]  # what its members say most often
     opposes: list[str]
+    checked: float  # the share of its statements' weight that people coded
 
 
 def resamples_for(selection: Selection) -> int:
@@ -42,6 +43,8 @@ def find_coalitions(selection: Selection) -> list[Coalition]:
     most_active = np.argsort(-activity, kind="stable")
     groups = [most_active[labels[most_active] == label] for label in np.setdiff1d(labels, [NONE])]
     groups.sort(key=lambda members: -activity[members].sum())
+    by_people = selection.statements[~selection.statements["unreviewed"]]
+    checked = sum(_count(selection, by_people), csr_array(P.shape)).sum(axis=1)
 
     def most(balance: NDArray[np.float64]) -> list[str]:
         top = np.argsort(-balance, kind="stable")[:3]
@@ -54,6 +57,7 @@ def find_coalitions(selection: Selection) -> list[Coalition]:
             {selection.row_labels[node]: _or_none(of_nodes[node]) for node in members},
             supports=most((P[members] - N[members]).sum(axis=0)),
             opposes=most((N[members] - P[members]).sum(axis=0)),
+            checked=float(checked[members].sum() / activity[members].sum()),
         )
         for number, members in enumerate(groups, 1)
     ]
@@ -66,32 +70,47 @@ def _count(
     if selection.statements["polarity"].any():
         times = times * (statements["polarity"] != 0)
     shape = len(selection.row_labels), len(selection.column_labels)
-    return count(statements["row"], statements["column"], statements["polarity"], shape, times)
+    weights = times * statements["weight"]
+    return count(statements["row"], statements["column"], statements["polarity"], shape, weights)
 
 
 def _stability(selection: Selection, labels: Labels) -> tuple[Shares, Shares]:
     """Each coalition's mean overlap with its match, and how often each node is in that match."""
     resamples, random = resamples_for(selection), np.random.default_rng(selection.settings.seed)
-    groups = np.unique(selection.with_duplicates["group"])
+    checks = selection.weighting.checks if selection.weighting else []
+    groups = np.union1d(selection.with_duplicates["group"], [c.group for c in checks]).astype(int)
     overlaps, stays = [np.full(labels.max() + 1, np.nan)], [np.full(len(labels), np.nan)]
     with progress("Resampling articles", resamples) as advance:
         for _ in range(resamples if labels.max() != NONE else 0):
             drawn = np.bincount(random.choice(groups, len(groups)), minlength=groups[-1] + 1)
-            P, N = _resample(selection, drawn)
+            statements, times = _resample(selection, drawn)
+            P, N = _count(selection, statements, times)
+            present = (P + N).sum(axis=1) > 0
+            if selection.weighting:
+                # Each statement is right or wrong. A node that is left with none has not stayed.
+                statements["weight"] = random.random(len(statements)) < statements["weight"]
+                P, N = _count(selection, statements, times)
             if P.nnz + N.nnz:
-                overlap, stayed = match(labels, communities(P, N), (P + N).sum(axis=1) > 0)
+                overlap, stayed = match(labels, communities(P, N), present)
                 overlaps.append(overlap)
                 stays.append(stayed)
             advance(1)
     return _mean(np.array(overlaps)), _mean(np.array(stays))
 
 
-def _resample(selection: Selection, drawn: NDArray[np.intp]) -> tuple[csr_array, csr_array]:
+def _resample(
+    selection: Selection, drawn: NDArray[np.intp]
+) -> tuple[Statements, NDArray[np.intp] | int]:
+    """Return the statements of the drawn articles, and how many times each counts."""
     pool, settings = selection.with_duplicates, selection.settings
-    statements = without_duplicates(pool[drawn[pool["group"]] > 0], settings)
+    statements = pool[drawn[pool["group"]] > 0]
+    if weighting := selection.weighting:
+        weight = weighting.weight(drawn[[check.group for check in weighting.checks]])
+        statements["weight"][statements["unreviewed"]] = weight
+    statements = without_duplicates(statements, settings)
     # Under a rule that spans articles, an article drawn twice only repeats itself.
     copies_count = settings.duplicates in ("include", "document")
-    return _count(selection, statements, drawn[statements["group"]] if copies_count else 1)
+    return statements, drawn[statements["group"]] if copies_count else 1
 
 
 def match(labels: Labels, redrawn: Labels, present: NDArray[np.bool_]) -> tuple[Shares, Shares]:

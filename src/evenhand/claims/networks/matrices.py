@@ -20,6 +20,7 @@ from evenhand.limits import Limit
 TIES = Limit("EVENHAND_MAX_TIES", 10_000_000, "ties")
 _CELLS_AT_ONCE = 4_000_000
 _MOST_WINDOWS = 100_000
+_ROUNDING = 1e-13  # what is left when weighted statements cancel out
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ def matrix_of(selection: Selection, window: Window | None = None) -> Matrix:
         columns.searchsorted(statements["column"]),
         statements["polarity"],
         (len(rows), len(columns)),
+        statements["weight"],
     )
     row_labels = [selection.row_labels[row] for row in rows.tolist()]
     if settings.type == "onemode":
@@ -118,6 +120,7 @@ def _one_mode(P: csr_array, N: csr_array, selection: Selection, used: Statements
 def _thinned(ties: coo_array, min_weight: float | None) -> csr_array:
     if min_weight is not None:
         ties.data[ties.data < min_weight] = 0
+    ties.data[np.abs(ties.data) < _ROUNDING] = 0
     ties.eliminate_zeros()
     return ties.tocsr()
 
@@ -130,7 +133,8 @@ def threshold_for(statements: Statements, nodes: int) -> int:
 
 # The weights of ties, as Discourse Network Analyzer defines them.
 #
-# P and N count each row's statements for and against each column.
+# P and N count each row's statements for and against each column. Where statements are weighted,
+# nothing is divided by less than one statement, or the division would undo the weights.
 
 
 def count(
@@ -153,14 +157,14 @@ def two_mode(P: csr_array, N: csr_array, stance: Stance, normalize: Normalizatio
         case "subtract":
             ties = (P - N).tocoo()
         case "combine":
-            ties = (P.sign() + 2 * N.sign()).tocoo()
+            ties = (1.0 * (P >= 0.5) + 2.0 * (N >= 0.5)).tocoo()
         case _:
             ties = (P + N).tocoo()
     match normalize:
         case "activity":
-            ties.data /= (P + N).sum(axis=1)[ties.row]
+            ties.data /= np.maximum((P + N).sum(axis=1), 1)[ties.row]
         case "prominence":
-            ties.data /= (P + N).sum(axis=0)[ties.col]
+            ties.data /= np.maximum((P + N).sum(axis=0), 1)[ties.col]
     return ties
 
 
@@ -179,7 +183,7 @@ def one_mode(
         case _:
             ties = (P + N)[block] @ (P + N).T
     ties = ties.tocoo()
-    s = X.sum(axis=1)
+    s = np.maximum(X.sum(axis=1), 1)
     s_i, s_j = s[block][ties.row], s[ties.col]
     match normalize:
         case "average":
@@ -188,7 +192,7 @@ def one_mode(
             ties.data /= s_i * s_j
         case "jaccard" if ties.nnz:
             # In a column that both use, the product of their counts replaces the sum.
-            used = X.sign()
+            used = X.minimum(1)
             both = X[block] @ (X - used).T - used[block] @ X.T
             both.sort_indices()
             ties.data /= s_i + s_j + both[ties.row, ties.col]

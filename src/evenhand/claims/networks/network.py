@@ -27,6 +27,7 @@ from evenhand.claims.networks.settings import (
 )
 from evenhand.claims.networks.statements import Concepts
 from evenhand.claims.networks.summary import summarize
+from evenhand.claims.networks.weighting import with_checked
 from evenhand.claims.schema import Article
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
@@ -190,6 +191,9 @@ def network(
     resamples: int | None = None,
     seed: int = 0,
     dna_compatible: bool = False,
+    checked: Iterable[Article] | None = None,
+    weighted: bool = True,
+    min_score: float | None = None,
 ) -> Network:
     """Make a discourse network of a corpus's claims: by default, actors by concepts.
 
@@ -217,13 +221,22 @@ def network(
         min_statements: Leave out the rows that have fewer statements.
         min_weight: Leave out the ties that have a lower weight.
         coder: Whose statements count. By default people's, and a model's where no person has coded.
+            With `checked`, whose coding of those articles is the truth.
         codebook: A table of categories. Its labels are shown for codes, and only a claim's most
             specific category counts.
         major: Whether to count the codebook's major categories instead.
         resamples: How many resamples measure the coalitions' stability. By default, up to 100.
         seed: The seed of the search for coalitions, and of the resamples.
         dna_compatible: Whether to give Discourse Network Analyzer's exact result.
+        checked: Some of the articles, coded by people. Their statements count for those, and the
+            model's for the rest, weighted by the share of them that people confirmed. A review
+            project's finished articles are taken so by default.
+        weighted: False lets the model's statements count in full.
+        min_score: Leave out the model's statements that have a lower score.
     """
+    coders = _texts(coder or [])
+    if checked is not None and len(coders) > 1:
+        raise EvenhandError("With --checked, --coder says whose coding is the truth. Name one.")
     actors = "organization" if dna_compatible else "actor"
     settings = Settings(
         type=type,
@@ -241,13 +254,19 @@ def network(
         isolates=isolates,
         min_statements=min_statements,
         min_weight=min_weight,
-        coders=_texts(coder or []),
+        min_score=min_score,
+        coders=coders if checked is None else [],
+        checked=checked is not None,
+        weighted=weighted and (checked is not None or not dna_compatible),
         resamples=resamples,
         seed=seed,
         dna_compatible=dna_compatible,
     )
     if isinstance(corpus, Iterator):  # quotations are fetched in a second pass
         corpus = list(corpus)
+    if checked is not None:
+        checked = list(checked) if isinstance(checked, Iterator) else checked
+        corpus = with_checked(corpus, checked, coders[0] if coders else None)
     codebook_file = Path(codebook) if codebook else None
     concepts = Concepts(read_codebook(codebook_file) if codebook_file else Codebook({}), major)
     return Network(select(corpus, settings, concepts), codebook_file)

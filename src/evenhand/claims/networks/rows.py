@@ -63,11 +63,13 @@ def events(selection: Selection) -> Rows:
             *(article.text[claim.start : claim.end], claim.start, claim.end),
             *(claim.coder or coding.coder, coding.kind, claim.score, claim.id),
             *(get(article, claim) for get in of_article),
+            *([float(statements["weight"][index])] if selection.weighting else []),
         )
         rows[index] = row, further(article, claim)
     header = (
         *("date", *ACTORS, "concept", "polarity", "text", "start", "end"),
         *("coder", "kind", "score", "claim_id", *OF_ARTICLES),
+        *(["weight"] if selection.weighting else []),
     )
     own = sorted({name for _, extra in rows for name in extra})
     yield *header, *(f"variables.{name}" if name in header else name for name in own)

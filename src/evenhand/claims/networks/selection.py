@@ -1,5 +1,7 @@
 """Pick the statements that a network is made of, and count the others by reason."""
 
+import logging
+from collections import defaultdict
 from collections.abc import Collection as Container
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from evenhand.claims.corpus import describe
 from evenhand.claims.gold import some
 from evenhand.claims.networks.settings import Settings
 from evenhand.claims.networks.statements import (
+    ACTORS,
     BUILT_IN,
     MISSING,
     OF_ARTICLES,
@@ -24,8 +27,11 @@ from evenhand.claims.networks.statements import (
     names_in,
 )
 from evenhand.claims.networks.time_windows import Period, start_of
+from evenhand.claims.networks.weighting import Weighting, measure
 from evenhand.claims.schema import Article
 from evenhand.errors import EvenhandError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +47,8 @@ class Selection:
     period: Period | None
     lacking: dict[str, int]  # statements left out, by the first thing that they lack
     left_out: dict[str, int]  # and those that the settings left out
+    weighting: Weighting | None  # None if every statement counts in full
+    doubts: list[str]
 
     @property
     def place(self) -> str:
@@ -62,7 +70,7 @@ def select(corpus: Iterable[Article], settings: Settings, concepts: Concepts) ->
         name: _passes(name, found.variables[name], settings, concepts, place) for name in names
     }
     in_period = _in_period(statements["time"], settings)
-    kept = np.ones(len(statements), dtype=bool)
+    kept = ~statements["trial"]
 
     def leave_out(unwanted: Mask) -> int:
         dropped = kept & unwanted
@@ -71,14 +79,28 @@ def select(corpus: Iterable[Article], settings: Settings, concepts: Concepts) ->
 
     left_out = {"other_codings": found.set_aside}
     left_out["filtered"] = leave_out(~np.all([in_period, *passes.values()], axis=0))
-    lacking = {name: leave_out(mask) for name, mask in _lacks(statements, settings).items()}
-    complete = statements[kept]
+    if settings.min_score is not None:
+        left_out["low_score"] = leave_out(statements["doubtful"])
+    lacks = _lacks(statements, settings)
+    lacking = {name: leave_out(mask) for name, mask in lacks.items()}
+    complete, weighting, doubts = statements[kept], None, []
+    if found.checks is not None and complete["unreviewed"].any():
+        if found.checks or not complete["unreviewed"].all():
+            # Filters on the period or the articles would only make the checked sample smaller.
+            usable = passes[settings.rows] & passes[settings.columns] & ~statements["doubtful"]
+            usable &= ~(lacks[settings.rows] | lacks[settings.columns] | lacks["polarity"])
+            weighting = measure(statements[usable], found.checks, settings)
+            complete["weight"][complete["unreviewed"]] = weighting.weight()
+        doubts = weighting.doubts() if weighting else [_UNCHECKED]
+    for doubt in doubts:
+        log.warning(doubt)
     complete = complete[np.lexsort([complete[key] for key in ("start", "article", "time")])]
     distinct = without_duplicates(complete, settings)
     left_out["duplicates"] = len(complete) - len(distinct)
 
     # One more than there are rows: an event list's MISSING picks the last.
-    counts = np.bincount(distinct["row"][distinct["row"] >= 0], minlength=len(shown[settings.rows]))
+    named = distinct[distinct["row"] >= 0]
+    counts = np.bincount(named["row"], named["weight"], len(shown[settings.rows])).round(9)
     frequent = np.append(counts >= settings.min_statements, True) | (settings.min_statements <= 1)
     chosen = distinct[frequent[distinct["row"]]]
     left_out["rare"] = len(distinct) - len(chosen)
@@ -87,8 +109,11 @@ def select(corpus: Iterable[Article], settings: Settings, concepts: Concepts) ->
 
     # As in DNA, isolates come from every article that the filters let through.
     of_articles = [passes[name] for name in names if name in (*OF_ARTICLES, "type")]
-    known = statements[np.all([in_period, *of_articles], axis=0)] if settings.isolates else chosen
+    in_reach = np.all([in_period, ~statements["trial"], *of_articles], axis=0)
+    known = statements[in_reach] if settings.isolates else chosen
     rows, columns = (np.setdiff1d(known[side], [MISSING]) for side in ("row", "column"))
+    for name, nodes in (settings.rows, rows), (settings.columns, columns):
+        _warn_of_twins(place, name, [shown[name][node] for node in nodes])
     return Selection(
         corpus=corpus,
         settings=settings,
@@ -101,7 +126,22 @@ def select(corpus: Iterable[Article], settings: Settings, concepts: Concepts) ->
         period=_period(found.dates, settings),
         lacking=lacking,
         left_out=left_out,
+        weighting=weighting,
+        doubts=doubts,
     )
+
+
+def _warn_of_twins(place: str, variable: str, labels: Iterable[str]) -> None:
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[" ".join(label.casefold().split())].append(f"'{label}'")
+    if twins := [" and ".join(each) for each in spellings.values() if len(each) > 1]:
+        remedy = "a table of actors" if variable in ACTORS else "one spelling"
+        log.warning(
+            "%s: these names differ only in capitals or spaces, and are separate nodes: %s. If "
+            "they mean the same, join them with %s.",
+            *(place, some(twins, 5), remedy),
+        )
 
 
 def _passes(
@@ -150,16 +190,25 @@ def _period(dates: NDArray[np.datetime64], settings: Settings) -> Period | None:
 
 
 def without_duplicates(statements: Statements, settings: Settings) -> Statements:
-    """The first of each set of statements that say the same."""
+    """Return the first of each set of statements that say the same, with the set's weight.
+
+    That is the chance that any of them is right. Those of one article stand or fall together.
+    """
     if settings.duplicates == "include":
         return statements
     key = [statements["row"], statements["column"], _scope(statements, settings)]
     if settings.stance != "ignore":
         key.append(statements["polarity"])
-    order = np.lexsort(key)  # stable, so the first of equals stays first
+    # Stable, so the first of equals stays first; but a person's comes before a weighted one.
+    order = np.lexsort([-statements["weight"], *key])
     is_first = np.ones(len(order), dtype=bool)
     is_first[1:] = np.diff(np.array(key)[:, order]).any(axis=0)
-    return statements[np.sort(order[is_first])]
+    distinct = statements[order[is_first]]
+    if (distinct["weight"] < 1).any():
+        in_new_article = is_first | (np.diff(statements["article"][order], prepend=-1) != 0)
+        articles = np.add.reduceat(in_new_article.astype(int), np.flatnonzero(is_first))
+        distinct["weight"] = 1 - (1 - distinct["weight"]) ** articles
+    return distinct[np.argsort(order[is_first])]
 
 
 def _scope(statements: Statements, settings: Settings) -> NDArray[np.int64]:
@@ -200,11 +249,16 @@ _WITHOUT = {
     "'evenhand claims actors' and 'evenhand claims label --actors FILE'.",
 }
 _REASONS = {
-    "other_codings": "in other codings (see --coder)",
+    "other_codings": "in other codings",
     "filtered": "filtered out",
+    "low_score": "under the lowest score",
     "duplicates": "repeated",
-    "rare": "under --min-statements",
+    "rare": "in rows with too few statements",
 }
+_UNCHECKED = (
+    "No article has been checked against the model, so its statements count in full. Nothing "
+    "shows yet how far this network can be trusted."
+)
 
 
 def require_data(corpus: Iterable[Article], found: Collection, settings: Settings) -> None:

@@ -42,7 +42,10 @@ class Settings:
     isolates: bool
     min_statements: int
     min_weight: float | None
+    min_score: float | None
     coders: Sequence[str]
+    checked: bool  # people's coding of some articles was given apart from the model's
+    weighted: bool
     resamples: int | None
     seed: int
     dna_compatible: bool
@@ -67,6 +70,8 @@ class Settings:
             return "--stance combine gives codes, not amounts, to divide. Leave out --normalize."
         if self.start and self.stop and self.start > self.stop:
             return "--start is later than --stop. Swap them."
+        if self.min_score is not None and not 0 <= self.min_score <= 1:
+            return f"--min-score takes a probability from 0 to 1, not {self.min_score:g}."
         if self.window_size < 1:
             return f"--window-size must be 1 or more, not {self.window_size}."
         if self.window_size > 1 and not self.time_window:

@@ -4,16 +4,18 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evenhand.claims.checked import is_finished, predictions
 from evenhand.claims.codebook import Codebook
 from evenhand.claims.formats.dna.contents import STANDARD_TYPE, TYPE_KEY
 from evenhand.claims.gold import some
 from evenhand.claims.networks.settings import Settings, clock_time
-from evenhand.claims.schema import Article, Claim, Coding
+from evenhand.claims.schema import Article, Claim, Coding, sampling_info
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 
@@ -43,8 +45,24 @@ def _most_trusted(codings: Sequence[Coding], claims: Claims) -> list[bool]:
         marked = [claim for (_, claim), taken in zip(claims, counts, strict=True) if taken]
         for index, (coding, claim) in enumerate(claims):
             if coding.coder == trusted.coder:
-                counts[index] = not any(_overlap(claim, other) for other in marked)
+                rivals = [other for other in marked if _overlap(claim, other)]
+                if rivals and coding.kind == "predicted" and _has_company(index, claims):
+                    rivals = [other for other in rivals if _answers(other, claim)]
+                counts[index] = not rivals
     return counts
+
+
+def _has_company(index: int, claims: Claims) -> bool:
+    """Whether its coder found several claims in the passage, which people decide one by one."""
+    coding, claim = claims[index]
+    return sum(by.coder == coding.coder and _overlap(claim, other) for by, other in claims) > 1
+
+
+def _answers(one: Claim, other: Claim) -> bool:
+    """Whether two claims are about the same actor and concept, as far as they say."""
+    ours, theirs = set(one.categories or ()), set(other.categories or ())
+    same_actor = one.actor == other.actor or not (one.actor and other.actor)
+    return same_actor and bool(ours & theirs or not (ours and theirs))
 
 
 def _by_trust(codings: Sequence[Coding]) -> list[Coding]:
@@ -91,12 +109,20 @@ class Concepts:
     def of(self, claim: Claim) -> Sequence[str | None]:
         """A major category beside its subcategory only says the same again."""
         codes, parents = claim.categories or [], self.codebook.parents
+        if self._codes:
+            codes = [self._codes.get(code, code) for code in codes]
         if self.major:
             codes = [parents.get(code, code) for code in codes]
         elif parents:
             implied = {parents.get(code) for code in codes}
             codes = [code for code in codes if code not in implied]
         return list(dict.fromkeys(codes)) if codes else [None]
+
+    @cached_property
+    def _codes(self) -> dict[str, str]:
+        """People may give a concept by its label where a model gives its code."""
+        labels = self.codebook.labels
+        return {label: code for code, label in labels.items() if label not in labels}
 
     def label(self, code: str) -> str:
         return self.codebook.labels.get(code, code)
@@ -185,6 +211,9 @@ STATEMENT = np.dtype(
         ("time", "datetime64[s]"),
         ("polarity", "i1"),  # 0 where it is unknown
         ("unreviewed", "?"),
+        ("trial", "?"),  # the model's, in a checked article: it only shows how good the model is
+        ("doubtful", "?"),  # under the lowest score
+        ("weight", "f8"),
         ("row", "i4"),
         ("column", "i4"),
     ]
@@ -199,12 +228,23 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class Check:
+    """An article that a person has finished, and that a model has read but not learned from."""
+
+    article: int
+    group: int
+    is_drawn: bool  # for a review project's random sample
+    saw_suggestions: bool
+
+
+@dataclass(frozen=True)
 class Collection:
     statements: Statements  # with no rows and columns yet
     variables: dict[str, Variable]
     dates: NDArray[np.datetime64]  # of all dated articles, with statements or without
     coders: set[str]
     set_aside: int  # statements of codings that don't count
+    checks: list[Check] | None  # None if the model's statements are not to be weighted
 
 
 def collect(corpus: Iterable[Article], settings: Settings, concepts: Concepts) -> Collection:
@@ -214,26 +254,43 @@ def collect(corpus: Iterable[Article], settings: Settings, concepts: Concepts) -
     numbers = {name: _numbering() for name in values}
     getters = [(None if n == "concept" else getter(n), numbers[n], values[n]) for n in values]
     groups, dates, all_coders, set_aside = _numbering(), [], set[str](), 0
+    checks: list[Check] = []
+    may_weigh = settings.weighted and not settings.coders
+    is_weighed = may_weigh and settings.checked
 
     def records() -> Iterator[tuple[object, ...]]:
-        nonlocal set_aside
+        nonlocal set_aside, is_weighed
         for place, article in enumerate(_with_progress(corpus)):
             time = np.datetime64(clock_time(article.date), "s") if article.date else _NO_TIME
             dates.append(time)
             group = groups[article.group or article.id]
             codings, claims = article.all_codings(), article.coded_claims()
             all_coders.update(name for coding in codings for name in coding.names)
+            taken = []
             for index, counts in enumerate(counted(codings, claims, settings)):
                 coding, claim = claims[index]
-                if not counts:
+                if counts:
+                    taken.append((index, claim, coding.kind == "predicted", False))
+                else:
                     set_aside += len(concepts.of(claim))
-                    continue
-                unreviewed, polarity = coding.kind == "predicted", claim.polarity or 0
+            design = sampling_info(article) if may_weigh else None
+            if may_weigh and (design or settings.checked):
+                is_weighed = True
+                if (trials := _trials(article)) is not None:
+                    how = (bool(design.draw), design.saw_suggestions) if design else (False, False)
+                    checks.append(Check(place, group, *how))
+                    taken += [(MISSING, claim, True, True) for claim in trials]
+            for index, claim, unreviewed, trial in taken:
+                # A claim that a person has accepted keeps its score, but no longer depends on it.
+                doubtful = (unreviewed or not article.codings) and is_under(
+                    claim, settings.min_score
+                )
+                about = claim.start, group, time, claim.polarity or 0, unreviewed, trial, doubtful
                 for nth, concept in enumerate(concepts.of(claim)):
                     for get, number, codes in getters:
                         value = get(article, claim) if get else concept
                         codes.append(MISSING if value in (None, "") else number[str(value)])
-                    yield place, index, nth, claim.start, group, time, polarity, unreviewed, 0, 0
+                    yield place, index, nth, *about, 1.0, 0, 0
 
     statements = np.fromiter(records(), STATEMENT)
     known = np.array(dates, dtype="datetime64[s]")
@@ -243,7 +300,21 @@ def collect(corpus: Iterable[Article], settings: Settings, concepts: Concepts) -
         known[~np.isnat(known)],
         all_coders,
         set_aside,
+        checks if is_weighed else None,
     )
+
+
+def is_under(claim: Claim, min_score: float | None) -> bool:
+    return min_score is not None and claim.score is not None and claim.score < min_score
+
+
+def _trials(article: Article) -> list[Claim] | None:
+    """Return the latest model's claims, if people's coding of the article can test it."""
+    models = list(predictions(article)) if is_finished(article) else []
+    if not models or models[-1][0].kind != "predicted":
+        return None
+    coding, claims = models[-1]
+    return None if (coding.model_extra or {}).get("trained_on") else claims
 
 
 def sources(

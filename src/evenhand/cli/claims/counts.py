@@ -1,4 +1,4 @@
-"""evenhand claims count"""
+"""evenhand claims count and validate"""
 
 import math
 from pathlib import Path
@@ -16,31 +16,38 @@ from evenhand.runs import check_output_folder
 
 app = typer.Typer()
 
+Predicted = Annotated[
+    Path, Argument(metavar="PREDICTED", help="What `detect` wrote, or a review project.")
+]
+Checked = Annotated[
+    Path | None,
+    Option(
+        metavar="CORPUS",
+        help="A simple random sample of those articles, coded by people. "
+        "Default: the project's own sample.",
+    ),
+]
+Model = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="The detector whose predictions count. Default: the latest."),
+]
+
 
 @app.command()
 def count(
-    predicted: Annotated[
-        Path, Argument(metavar="PREDICTED", help="What `detect` wrote, or a review project.")
-    ],
-    checked: Annotated[
-        Path | None,
-        Option(
-            metavar="CORPUS",
-            help="A simple random sample of those articles, coded by people. "
-            "Default: the project's own sample.",
-        ),
-    ] = None,
+    predicted: Predicted,
+    checked: Checked = None,
     by: Annotated[
         list[str] | None,
-        Option(metavar="VAR", help="actor, category or month; may be repeated. Default: all."),
+        Option(
+            metavar="VAR",
+            help="actor, organization, category or month; may be repeated. Default: all.",
+        ),
     ] = None,
     precision: Annotated[
         str, Option(metavar="SHARE", help="Say how many more articles give the total to ± this.")
     ] = "10%",
-    model: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="The detector whose predictions count. Default: the latest."),
-    ] = None,
+    model: Model = None,
     coder: Coder = None,
     out: Annotated[
         Path | None,
@@ -56,6 +63,38 @@ def count(
         check_output_folder(out, force)
     corpus, sample = claims.read(predicted), claims.read(checked) if checked else None
     report = claims.count(corpus, checked=sample, by=by, precision=share, coder=coder, model=model)
+    if out:
+        report.save(out, force=force)
+    show(report, as_json, out)
+    finish(corpus, sample)
+
+
+@app.command()
+def validate(
+    predicted: Predicted,
+    checked: Checked = None,
+    codebook: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Match its codes with its labels, and show the labels."),
+    ] = None,
+    min_score: Annotated[
+        float | None, Option(metavar="P", help="Leave out the model's statements of lower score.")
+    ] = None,
+    model: Model = None,
+    coder: Coder = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Save the report and its methods paragraph.")
+    ] = None,
+    as_json: Json = False,
+    force: Force = False,
+) -> None:
+    """Compare a model's statements and network with people's, and say how far to trust them."""
+    if out:
+        check_output_folder(out, force)
+    corpus, sample = claims.read(predicted), claims.read(checked) if checked else None
+    report = claims.validate(
+        corpus, checked=sample, codebook=codebook, min_score=min_score, coder=coder, model=model
+    )
     if out:
         report.save(out, force=force)
     show(report, as_json, out)

@@ -88,6 +88,26 @@ def network(
             "Can be repeated. Default: people, and a model where no person has coded.",
         ),
     ] = None,
+    checked: Annotated[
+        Path | None,
+        _in(
+            _STATEMENTS,
+            "CORPUS",
+            "Some of the articles, coded by people. The model's statements in the others are "
+            "weighted by how it did in these. Default: a review project's finished articles.",
+        ),
+    ] = None,
+    unweighted: Annotated[
+        bool,
+        Option(
+            "--unweighted",
+            help="Let the model's statements count in full.",
+            rich_help_panel=_STATEMENTS,
+        ),
+    ] = False,
+    min_score: Annotated[
+        float | None, _in(_STATEMENTS, "P", "Leave out the model's statements of lower score.")
+    ] = None,
     start: Annotated[str | None, _in(_TIME, "DATE", "The first day, such as 2015-09-01.")] = None,
     stop: Annotated[str | None, _in(_TIME, "DATE", "The last day.")] = None,
     time_window: Annotated[
@@ -126,8 +146,8 @@ def network(
     from evenhand.claims.networks.network import Output
 
     output = Output(out, coalitions, type, force, delimiter)
-    output.check([path for path in (*corpora, codebook) if path and path.exists()])
-    corpus = claims.read(*corpora)
+    output.check([path for path in (*corpora, codebook, checked) if path and path.exists()])
+    corpus, sample = claims.read(*corpora), claims.read(checked) if checked else None
     made = claims.network(
         corpus,
         type=type,
@@ -151,8 +171,11 @@ def network(
         resamples=resamples,
         seed=seed,
         dna_compatible=dna_compatible,
+        checked=sample,
+        weighted=not unweighted,
+        min_score=min_score,
     )
     made.save(out, coalitions=coalitions, force=force, delimiter=delimiter)
     show(made.report(coalitions=output.shows_coalitions), as_json, None)
     log.info("Wrote %s", f"{out} and {coalitions}" if coalitions else out)
-    finish(corpus)
+    finish(corpus, sample)

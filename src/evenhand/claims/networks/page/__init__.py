@@ -64,7 +64,9 @@ def content(selection: Selection, coalitions: Sequence[Coalition]) -> dict[str, 
     rows, columns = selection.nodes
     row, column = rows.searchsorted(statements["row"]), columns.searchsorted(statements["column"])
     quotations, quotation_of = _quotations(selection)
-    P, N = count(row, column, statements["polarity"], (len(rows), len(columns)))
+    P, N = count(
+        row, column, statements["polarity"], (len(rows), len(columns)), statements["weight"]
+    )
     return {
         "oneMode": settings.type == "onemode",
         "stance": settings.stance,
@@ -75,10 +77,11 @@ def content(selection: Selection, coalitions: Sequence[Coalition]) -> dict[str, 
         "columns": [selection.column_labels[each] for each in columns],
         "nodes": _nodes(selection, coalitions, P, N),
         "coalitions": [
-            {key: getattr(each, key) for key in ("number", "stability", "supports", "opposes")}
+            {key: value for key, value in vars(each).items() if key != "members"}
             for each in coalitions
         ],
         "statements": np.c_[row, column, statements["polarity"], quotation_of].tolist(),
+        "weights": statements["weight"].tolist() if selection.weighting else None,
         "quotations": quotations,
         "undated": int(np.isnat(statements["time"]).sum()),
         "scales": scales(selection),

@@ -1,9 +1,9 @@
-// The ties of any period, by the same formulas as weights.py.
+// The ties of any period, by the same formulas as matrices.py.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const nodes = data.nodes.map((node, index) => ({ ...node, index, isColumn: index >= data.rows }));
-const statements = data.statements.map(([row, column, polarity, quotation]) => ({
-  row, column, polarity, ...data.quotations[quotation],
+const statements = data.statements.map(([row, column, polarity, quotation], index) => ({
+  row, column, polarity, weight: data.weights?.[index] ?? 1, ...data.quotations[quotation],
 }));
 
 function groupBy(items, key) {
@@ -12,19 +12,21 @@ function groupBy(items, key) {
   return groups;
 }
 
+const weightOf = (said) => said.reduce((sum, { weight }) => sum + weight, 0);
+
 // For each column, its rows with their statements for (p) and against (n).
 function tally(said) {
   return [...groupBy(said, (each) => each.column)].map(([column, ofColumn]) =>
     [...groupBy(ofColumn, (each) => each.row)].map(([row, ofCell]) => {
-      const n = ofCell.filter((each) => each.polarity < 0).length;
-      return { row, column, p: ofCell.length - n, n };
+      const [p, n] = [false, true].map((against) => weightOf(ofCell.filter((each) => each.polarity < 0 === against)));
+      return { row, column, p, n };
     }).sort((a, b) => a.row - b.row));
 }
 
 function* twoModeTies(said, counts) {
   for (const { row, column, p, n } of tally(said).flat()) {
     const b = data.rows + column;
-    const amount = { ignore: p + n, subtract: p - n, combine: Math.sign(p) + 2 * Math.sign(n) };
+    const amount = { ignore: p + n, subtract: p - n, combine: (p >= 0.5) + 2 * (n >= 0.5) };
     const divisor = { no: 1, activity: counts[row], prominence: counts[b] };
     yield { a: row, b, weight: amount[data.stance] / divisor[data.normalize], opposed: n > p };
   }
@@ -32,6 +34,7 @@ function* twoModeTies(said, counts) {
 
 function* oneModeTies(said, counts) {
   const pairs = new Map();
+  const inBoth = (x, y) => x * Math.min(y, 1) + y * Math.min(x, 1);
   for (const cells of tally(said)) {
     cells.forEach((i, place) => {
       for (const j of cells.slice(place + 1)) {
@@ -40,7 +43,7 @@ function* oneModeTies(said, counts) {
         const pair = pairs.get(key);
         pair.agree += i.p * j.p + i.n * j.n;
         pair.clash += i.p * j.n + i.n * j.p;
-        pair.shared += (i.p && j.p ? i.p + j.p : 0) + (i.n && j.n ? i.n + j.n : 0);
+        pair.shared += inBoth(i.p, j.p) + inBoth(i.n, j.n);
       }
     });
   }
@@ -56,17 +59,19 @@ function* oneModeTies(said, counts) {
 // The statements from one place up to another, each node's number of them, and the ties by strength.
 function networkOf(from, to) {
   const said = statements.slice(from, to);
-  const counts = nodes.map(() => 0);
-  for (const { row, column } of said) {
-    counts[row] += 1;
-    if (!data.oneMode) counts[data.rows + column] += 1;
+  const [counts, weights] = [nodes.map(() => 0), nodes.map(() => 0)];
+  for (const { row, column, weight } of said) {
+    for (const node of data.oneMode ? [row] : [row, data.rows + column]) {
+      counts[node] += 1;
+      weights[node] += weight;
+    }
   }
   // Among equals, ties between the more active come first.
   const activity = (tie) => Math.min(counts[tie.a], counts[tie.b]);
-  const ties = [...(data.oneMode ? oneModeTies : twoModeTies)(said, counts)]
-    .filter((tie) => tie.weight !== 0 && tie.weight >= (data.minWeight ?? -Infinity))
+  const ties = [...(data.oneMode ? oneModeTies : twoModeTies)(said, weights.map((weight) => Math.max(weight, 1)))]
+    .filter((tie) => Math.abs(tie.weight) > 1e-13 && tie.weight >= (data.minWeight ?? -Infinity))
     .sort((x, y) => Math.abs(y.weight) - Math.abs(x.weight) || activity(y) - activity(x));
-  return { said, counts, ties };
+  return { said, counts, weights, ties };
 }
 
 function statementsOf(node, said) {

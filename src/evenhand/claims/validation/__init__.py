@@ -1,0 +1,1 @@
+"""Compare a model's statements and network with those of people."""
