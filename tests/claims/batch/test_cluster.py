@@ -14,6 +14,7 @@ from evenhand.claims.batch import cluster
 from tests.toy import read_jsonl, toy_article, write_jsonl
 
 OWN_RAY = {"RAY_ADDRESS": "", "RAY_worker_niceness": "0"}  # or a busy machine starves it
+EMPTY_JOURNAL = 8192  # bytes: the two pages of a database with one empty table
 SMALL_CHUNKS = """import sys
 from evenhand.claims import coder
 from evenhand.cli import main
@@ -21,14 +22,16 @@ coder.CHARACTERS_AT_ONCE = 2000
 main(sys.argv[1:])"""
 
 
-def kill_a_worker(process):
-    """Once it has loaded the model. Gives the commands and addresses that Ray had just then."""
+def kill_a_worker(process, journal):
+    """Kill one once a chunk is saved, and return the commands and addresses that Ray had then."""
     while process.poll() is None:
         time.sleep(0.2)
+        if not journal.exists() or journal.stat().st_size <= EMPTY_JOURNAL:
+            continue
         with suppress(psutil.NoSuchProcess):
             commands = {each: " ".join(each.cmdline()) for each in process.children(recursive=True)}
             for child, command in commands.items():
-                if command.startswith("ray::MapWorker") and has_the_model(child):
+                if command.startswith("ray::MapWorker"):
                     child.suspend()  # so that the job can't end while the sockets are listed
                     sockets = [s for each in commands for s in sockets_of(each)]
                     child.kill()
@@ -45,10 +48,6 @@ def sockets_of(process):
         return []
 
 
-def has_the_model(worker):
-    return any("onnxruntime" in each.path for each in worker.memory_maps())
-
-
 def test_the_same_claims_as_one_process_though_a_worker_is_killed(run, toy_model, tmp_path):
     archive = tmp_path / "archive"
     archive.mkdir()
@@ -63,7 +62,9 @@ def test_the_same_claims_as_one_process_though_a_worker_is_killed(run, toy_model
         env=os.environ | OWN_RAY | {"HOME": str(tmp_path)},
     )
     try:
-        commands, addresses = kill_a_worker(process)
+        commands, addresses = kill_a_worker(
+            process, tmp_path / "shards.partial" / "finished.sqlite"
+        )
         assert process.wait(900) == 0
     finally:
         with suppress(psutil.NoSuchProcess):
