@@ -42,6 +42,7 @@ class Table:
     def __init__(self, path: Path, header: Header, sheets: Sequence[str]) -> None:
         self._path, self._header = path, header
         self.sheet = header.grid.sheet
+        self.header_row = header.number
         self.sheets = sheets  # all of the workbook that aren't empty
         self.place = f"{path}, sheet '{self.sheet}'" if len(sheets) > 1 else str(path)
         self.headings = [heading for heading in header.headings if heading]
