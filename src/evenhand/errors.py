@@ -1,17 +1,40 @@
 """Errors that a user can put right. Each names the place, the cause and the way out."""
 
 import sys
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
+
+Option = Literal["encoding", "columns", "labels", "date_order"]
 
 
 class EvenhandError(Exception):
     """A user's mistake: the command line prints it without a traceback and exits with 2."""
 
 
-class UnreadableFileError(EvenhandError):
+@dataclass(frozen=True)
+class Question:
+    """A refusal or a doubt about a file, which an option of `claims.read` would settle."""
+
+    file: str
+    option: Option
+    problem: str  # whole sentences that name no flag
+    key: str = ""  # the column that is wanted, or the label whose role is unknown
+    choices: tuple[str, ...] = ()  # encodings, the file's headings, roles or date orders
+    blocking: bool = True  # whether the file was left out
+
+
+class NeedsAnswers(EvenhandError):
+    """An error that may come with questions, whose answers would put it right."""
+
+    def __init__(self, message: str, *questions: Question) -> None:
+        super().__init__(message)
+        self.questions = questions
+
+
+class UnreadableFileError(NeedsAnswers):
     """One file is at fault, so a batch can go on with the others."""
 
 

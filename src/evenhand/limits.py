@@ -34,6 +34,9 @@ class Limit:
 ARTICLE_LENGTH = Limit("EVENHAND_MAX_ARTICLE_LENGTH", 5_000_000, "characters for an article")
 UNPACKED_SIZE = Limit("EVENHAND_MAX_UNPACKED_BYTES", 1_000_000_000, "bytes when unpacked")
 DOCUMENT_SIZE = Limit("EVENHAND_MAX_DOCUMENT_BYTES", 100_000_000, "bytes for HTML, RTF or XML")
+JSON_SIZE = Limit(
+    "EVENHAND_MAX_JSON_BYTES", 1_000_000_000, "bytes for JSON", "Save it with one record a line"
+)
 IMAGE_PIXELS = Limit("EVENHAND_MAX_IMAGE_PIXELS", 120_000_000, "pixels", "Scale it down")
 NESTING = 100  # levels of JSON; not far above, Python and pydantic give up
 

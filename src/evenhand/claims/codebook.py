@@ -177,6 +177,7 @@ def _entries(path: Path) -> list[_Entry]:
             f"{table.place} is not a codebook: it has no column 'code', 'label' or 'description', "
             f"only {', '.join(map(repr, table.headings[:12]))}. Give its columns those headings."
         )
+    table.warn_of_encoding()
     if not (entries := list(_of_table(table))):
         raise EvenhandError(
             f"{table.place} holds no categories: nothing follows the headings in row "

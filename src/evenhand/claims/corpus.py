@@ -11,6 +11,7 @@ from evenhand.claims.schema import (
     sampling_info,
 )
 from evenhand.claims.store import Store
+from evenhand.errors import Question
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,8 @@ class Corpus:
     """Articles that stay on disk. `read`, `label` and `Detector.detect` return one.
 
     Iterate over it as often as you like. Articles and their claims have the keys of the corpus
-    format as attributes, and `to_dict()`. `unreadable` has a message for each file left out.
+    format as attributes, and `to_dict()`. `unreadable` has a message for each file left out,
+    and `questions` says which of `read`'s options would settle a refusal or a doubt.
     """
 
     def __init__(
@@ -28,11 +30,13 @@ class Corpus:
         size: int,
         files: Sequence[Path] = (),
         unreadable: Sequence[str] = (),
+        questions: Sequence[Question] = (),
     ) -> None:
         self._articles = articles
         self._size = size
         self.files = tuple(files)
         self.unreadable = tuple(unreadable)
+        self.questions = tuple(questions)
 
     def __iter__(self) -> Iterator[Article]:
         return self._articles()

@@ -3,26 +3,24 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cache, partial
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from evenhand.errors import UnreadableFileError
 from evenhand.limits import ARTICLE_LENGTH, longest_record
-from evenhand.tables.decoding import encoding_of, lines
+from evenhand.tables.decoding import lines, open_text
 from evenhand.tables.grids import TOP_ROWS, Cells, Grid, as_text
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
-def grids(path: Path) -> list[Grid]:
-    encoding = encoding_of(path)
+def grids(path: Path, encoding: str | None) -> list[Grid]:
     csv.field_size_limit(min(longest_record(), 2**31 - 1))
 
     def parse(delimiter: str, strict: bool, quoted: bool = True) -> Cells:
         number, quote = 0, '"' if quoted else None
-        with path.open(encoding=encoding, newline="") as file:
+        with open_text(path, encoding) as file:
             rows = csv.reader(
                 lines(file),
                 delimiter=delimiter,
@@ -39,18 +37,21 @@ def grids(path: Path) -> list[Grid]:
     @cache
     def is_spaced(delimiter: str) -> bool:
         """Typed as 'id, text', so that the space belongs to no cell."""
-        with path.open(encoding=encoding, newline="") as file:
+        with open_text(path, encoding) as file:
             first = next((line for line in file.read(4096).splitlines() if delimiter in line), "")
         return 0 < first.count(delimiter) == first.count(f"{delimiter} ")
 
     @cache
     def is_quoted(delimiter: str) -> bool:
         """Databases write TSV without quoting, so that a quotation mark is just a character."""
-        if delimiter == "\t":
-            with suppress(UnreadableFileError):
-                return sum(1 for _ in parse(delimiter, strict=True)) > 0
+        if delimiter != "\t":
+            return True
+        try:
+            if not any("\t" in cell for _, cells in parse(delimiter, True) for cell in cells):
+                return True
+        except UnreadableFileError:
             return len({len(cells) for _, cells in parse(delimiter, True, False) if cells[1:]}) != 1
-        return True
+        return not _are_whole_rows(cells for _, cells in parse(delimiter, True, False))
 
     def rows(delimiter: str) -> Cells:
         return parse(delimiter, True, is_quoted(delimiter))
@@ -67,6 +68,22 @@ def grids(path: Path) -> list[Grid]:
 
     delimiters = "\t,;|" if path.suffix.lower() in (".tsv", ".txt") else ",;\t|"
     return [Grid(top(each), partial(rows, each), delimiter=each) for each in delimiters]
+
+
+def _are_whole_rows(rows: Iterable[Sequence[str]]) -> bool:
+    """Whether each line is a row, though one quotation mark seems to close that of another."""
+    widths: set[int] = set()
+    shapes: tuple[set[str], set[str]] = set(), set()
+    is_spanned = False
+    for cells in dropwhile(lambda cells: len(cells) < 2, filter(any, rows)):
+        for found, cell in zip(shapes, cells if widths else (), strict=False):
+            if len(found) < 2:
+                found.add(re.sub(r"\w+", lambda word: "0" if word[0].isdecimal() else "a", cell))
+        widths.add(len(cells))
+        is_spanned |= any(cell.startswith('"') and cell.count('"') % 2 for cell in cells)
+    # Two cells a line may be chance, unless one of them always looks like an id or a date.
+    has_ids = any(len(found) == 1 for found in shapes)
+    return is_spanned and len(widths) == 1 and (widths != {2} or has_ids)
 
 
 def write(rows: Iterable[Sequence[object]], path: Path, delimiter: str) -> None:

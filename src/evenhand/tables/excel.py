@@ -1,109 +1,33 @@
 """XLSX workbooks."""
 
+import io
 import re
-import tempfile
 import warnings
-import weakref
 import zipfile
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from functools import partial
+from contextlib import contextmanager
+from functools import cache, partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
-from defusedxml.ElementTree import iterparse
-from openpyxl import Workbook
+from lxml import etree
+from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.reader.excel import ExcelReader
+from openpyxl.reader.workbook import WorkbookParser
 from openpyxl.styles import Alignment
-from openpyxl.utils import column_index_from_string, get_column_letter
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.cell_range import CellRange
 
 from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.limits import ARTICLE_LENGTH, longest_record
 from evenhand.tables.containers import damaged, opened_zip
 from evenhand.tables.grids import TOP_ROWS, Cells, Grid, as_text
 
-# A workbook's texts, which Excel stores apart from the sheets. openpyxl would hold them all.
-
-_BLOCK = 1 << 20
-
-
-class SharedStrings:
-    """Looked up by number, from a temporary file."""
-
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._ends = array("q", [0])
-        for name in archive.namelist():
-            if name.lower().endswith("sharedstrings.xml"):
-                with archive.open(name) as part:
-                    self._load(part)
-                return
-
-    def __getitem__(self, number: int) -> str:
-        self._file.seek(start := self._ends[number])
-        return self._file.read(self._ends[number + 1] - start).decode()
-
-    def _load(self, part: IO[bytes]) -> None:
-        events = iterparse(part, ("start", "end"))
-        _, root = next(events)
-        for event, element in events:
-            if event == "end" and element.tag.endswith("}si"):
-                runs = [*element.iterfind("{*}t"), *element.iterfind("{*}r/{*}t")]
-                text = "".join(run.text or "" for run in runs)
-                self._ends.append(self._ends[-1] + self._file.write(text.encode()))
-                root.clear()
-
-
-def check_lengths(archive: zipfile.ZipFile, path: Path) -> None:
-    """Refuse a text that would fill the memory, before an XML parser reads it whole."""
-    longest = longest_record()
-    for member in archive.filelist:
-        if member.file_size > longest and member.filename.endswith(".xml"):
-            with archive.open(member) as part:
-                since_tag = 0
-                while block := part.read(_BLOCK):
-                    since_tag = 0 if b"<" in block else since_tag + len(block)
-                    if since_tag > longest:
-                        raise ARTICLE_LENGTH.refusal(path)
-
-
-# A workbook's cell that is merged down several rows stands for each of them.
-
 Merges = dict[int, list[tuple[int, int]]]  # by their first row: the column and the last row
 
-_MERGE = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")
-_OVERLAP = 64  # longer than a match, which may straddle two blocks
-
-
-def merges_in(sheet: IO[bytes]) -> Merges:
-    """They stand at the end of the sheet's XML, and openpyxl doesn't stream them."""
-    found, block = set(), b""
-    while more := sheet.read(1 << 20):
-        block = block[-_OVERLAP:] + more
-        found.update(_MERGE.findall(block))
-    merges: Merges = defaultdict(list)
-    for letters, first, last in found:
-        merges[int(first)].append((column_index_from_string(letters.decode()) - 1, int(last)))
-    return merges
-
-
-def filled_down(rows: Cells, merges: Merges) -> Cells:
-    """A row with nothing of its own stays empty."""
-    held: dict[int, tuple[str, int]] = {}
-    for number, cells in rows:
-        held = {at: (cell, last) for at, (cell, last) in held.items() if last >= number}
-        if held and any(cells):
-            cells = [*cells, *[""] * (max(held) + 1 - len(cells))]
-            cells = [held[at][0] if at in held else cell for at, cell in enumerate(cells)]
-        held |= {at: (cells[at], last) for at, last in merges.get(number, ()) if at < len(cells)}
-        yield number, cells
-
-
+_BLOCK = 1 << 20
 _LONGEST_CELL = 32_767
 _MOST_ROWS = 1_048_576
 _WIDEST_COLUMN, _LONGEST_WRAPPED = 60, 2000  # characters; a whole article would fill the screen
@@ -113,21 +37,30 @@ _ESCAPED = re.compile(r"_x((?![dD][89a-fA-F])[0-9A-Fa-f]{4})_")
 
 
 def grids(path: Path) -> list[Grid]:
+    @cache
+    def workbook(results: bool) -> Any:
+        # Given a path, openpyxl goes by its extension, and keeps the file open.
+        content = io.BytesIO(path.read_bytes())
+        with warnings.catch_warnings(action="ignore"):  # of styles that it doesn't know
+            return load_workbook(content, read_only=True, data_only=results, keep_links=False)
+
+    def rows(name: str, merges: Merges) -> Cells:
+        with _faults(path):
+            yield from _filled_down(_cells(workbook, name), merges)
+
     with opened_zip(path) as archive, _faults(path):
-        if not any(name.startswith("xl/workbook.xml") for name in archive.namelist()):
+        if "xl/workbook.xml" not in archive.namelist():
             raise UnreadableFileError(f"{path} is not a workbook. Save the table as .xlsx or .csv.")
-        check_lengths(archive, path)
-        opened = partial(_opened, path, SharedStrings(archive))
-    with opened(results=False) as workbook:
-        sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-        return [_grid(opened, sheet) for sheet in sheets]
-
-
-def _grid(opened: Callable[..., Any], sheet: Any) -> Grid:
-    with sheet._get_source() as xml:
-        merges = merges_in(xml)
-    top = list(islice(filled_down(_cells(opened, sheet), merges), TOP_ROWS))
-    return Grid(top, partial(_rows, opened, sheet.title, merges), sheet=sheet.title)
+        _check_lengths(archive, path)
+        contents = WorkbookParser(archive, "xl/workbook.xml", keep_links=False)
+        contents.parse()
+        parts = {sheet.name: link.target for sheet, link in contents.find_sheets()}
+        found = []
+        for sheet in (each for each in workbook(False).worksheets if each.sheet_state == "visible"):
+            with archive.open(parts[sheet.title]) as xml:
+                own = partial(rows, sheet.title, _merges(xml))
+            found.append(Grid(list(islice(own(), TOP_ROWS)), own, sheet=sheet.title))
+        return found
 
 
 @contextmanager
@@ -140,34 +73,54 @@ def _faults(path: Path) -> Iterator[None]:
         raise damaged(path) from None
 
 
-@contextmanager
-def _opened(path: Path, strings: SharedStrings, results: bool) -> Iterator[Any]:
-    with path.open("rb") as file, _faults(path):  # given a path, openpyxl goes by its extension
-        reader: Any = ExcelReader(file, read_only=True, data_only=results, keep_links=False)
-        reader.shared_strings, reader.read_strings = strings, lambda: None
-        with warnings.catch_warnings(action="ignore"):  # of styles that it doesn't know
-            reader.read()
-        for sheet in reader.wb.worksheets:
-            sheet.reset_dimensions()  # often stated wrongly
-        with closing(reader.wb):
-            yield reader.wb
+def _check_lengths(archive: zipfile.ZipFile, path: Path) -> None:
+    """Refuse a text that would fill the memory, before an XML parser reads it whole."""
+    longest = longest_record()
+    for member in archive.filelist:
+        if member.file_size > longest and member.filename.endswith(".xml"):
+            with archive.open(member) as part:
+                since_tag = 0
+                while block := part.read(_BLOCK):
+                    since_tag = 0 if b"<" in block else since_tag + len(block)
+                    if since_tag > longest:
+                        raise ARTICLE_LENGTH.refusal(path)
 
 
-def _rows(opened: Callable[..., Any], name: str, merges: Merges) -> Cells:
-    with opened(results=False) as workbook:
-        yield from filled_down(_cells(opened, workbook[name]), merges)
+def _merges(sheet: IO[bytes]) -> Merges:
+    """openpyxl tells them only of a sheet that it holds whole in memory."""
+    merges: Merges = defaultdict(list)
+    tags = ("{*}row", "{*}mergeCell")
+    for _, element in etree.iterparse(sheet, tag=tags, resolve_entities=False, huge_tree=True):
+        if reference := element.get("ref"):
+            merged = CellRange(reference)
+            merges[merged.min_row].append((merged.min_col - 1, merged.max_row))
+        element.clear()
+    return merges
 
 
-def _cells(opened: Callable[..., Any], sheet: Any) -> Cells:
-    def results() -> Iterator[tuple[int, Any]]:
-        with opened(results=True) as workbook:
-            yield from enumerate(workbook[sheet.title].iter_rows(values_only=True), 1)
+def _filled_down(rows: Cells, merges: Merges) -> Cells:
+    """A merged cell stands for each of its rows, but a row with nothing of its own stays empty."""
+    held: dict[int, tuple[str, int]] = {}
+    for number, cells in rows:
+        held = {at: (cell, last) for at, (cell, last) in held.items() if last >= number}
+        if held and any(cells):
+            cells = [*cells, *[""] * (max(held) + 1 - len(cells))]
+            cells = [held[at][0] if at in held else cell for at, cell in enumerate(cells)]
+        held |= {at: (cells[at], last) for at, last in merges.get(number, ()) if at < len(cells)}
+        yield number, cells
 
-    computed = results()  # opens the workbook a second time only if there is a formula
-    for number, row in enumerate(sheet.iter_rows(), 1):
+
+def _cells(workbook: Callable[[bool], Any], name: str) -> Cells:
+    def rows(results: bool) -> Iterator[tuple[int, Any]]:
+        sheet = workbook(results)[name]
+        sheet.reset_dimensions()  # often stated wrongly
+        yield from enumerate(sheet.iter_rows(), 1)
+
+    computed = rows(results=True)  # opens the workbook a second time only if there is a formula
+    for number, row in rows(results=False):
         values = [cell.value for cell in row]
         if any(cell.data_type == "f" for cell in row):
-            stored = next(cells for at, cells in computed if at == number)
+            stored = next([cell.value for cell in cells] for at, cells in computed if at == number)
             # With no result, it is text that a script wrote and that happens to start with '='.
             values = [
                 own if r in (None, "#NAME?") else r for own, r in zip(values, stored, strict=True)

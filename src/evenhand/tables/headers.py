@@ -12,7 +12,11 @@ Columns = Mapping[str, Sequence[str]]
 
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _LONGEST_HEADING = 200
-_REMARK = re.compile(r"\([^()]*\)|\[[^][]*\]|\B[Ii]nnen\b|[/*:_]-?[Ii]n(nen)?\b")
+# Under these keys, JSON keeps more of a record's own values: "fields.body" is the body.
+CONTAINERS = "fields attributes properties _source node data article document item content".split()
+_REMARK = re.compile(
+    rf"\([^()]*\)|\[[^][]*\]|\B[Ii]nnen\b|[/*:_]-?[Ii]n(nen)?\b|^(({'|'.join(CONTAINERS)})\.)+"
+)
 
 
 @dataclass(frozen=True)

@@ -1,38 +1,55 @@
-"""JSON that holds a list of objects: an array, one a line, or under a key such as "articles"."""
+"""JSON that holds a list of objects: an array, one a line, or nested as a news API gives it."""
 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
 from evenhand.errors import UnreadableFileError
-from evenhand.limits import ARTICLE_LENGTH, NESTING, longest_record
-from evenhand.tables.decoding import open_text
+from evenhand.limits import ARTICLE_LENGTH, JSON_SIZE, NESTING, longest_record
+from evenhand.tables.decoding import lines, open_text
 from evenhand.tables.grids import Cells, Grid, as_text
+from evenhand.tables.headers import CONTAINERS, Columns, bare, plain
 
-_BLOCK = 1 << 20
-_BETWEEN = re.compile(r"[\s,\ufeff]*")
+_BETWEEN = re.compile(r"[\s,\ufeff\[\]]*")
 _WRAPPERS = ("articles", "artikel", "documents", "statements", "records", "items", "rows", "data")
+_API_WRAPPERS = (*_WRAPPERS, "results", "docs", "hits", "posts", "stories", "news", "edges")
+_TEXTS = frozenset("text body content fulltext volltext bodytext maintext articlebody".split())
 
 
 def starts_like_json(text: str) -> bool:
     return bool(re.match(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$', text))
 
 
-def grids(path: Path) -> list[Grid]:
-    keys = list({key: None for record in records(path) for key in record})
+def grids(path: Path, columns: Columns, encoding: str | None) -> list[Grid]:
+    wanted = {plain(name) for names in columns.values() for name in names}
+
+    def flat_records() -> Iterator[dict[str, Any]]:
+        return (dict(_flat(record, "", wanted)) for record in records(path, encoding))
+
+    keys = list({key: None for record in flat_records() for key in record})
 
     def rows() -> Cells:
         yield 0, keys
-        for number, record in enumerate(records(path), 1):
+        for number, record in enumerate(flat_records(), 1):
             yield number, [as_text(record.get(key)) for key in keys]
 
     return [Grid([(0, keys)], rows, unit="record")]
 
 
-def records(path: Path) -> Iterator[dict[str, Any]]:
-    with open_text(path) as file:
+def _flat(record: dict[str, Any], above: str, wanted: set[str]) -> Iterator[tuple[str, Any]]:
+    """An object becomes columns such as 'source.name' if one of them is wanted."""
+    for key, value in record.items():
+        inner = list(_flat(value, f"{above}{key}.", wanted)) if isinstance(value, dict) else []
+        is_wanted = any({plain(name), bare(name)} & wanted for name, _ in inner)
+        yield from inner if is_wanted or (above and inner) else [(above + key, value)]
+
+
+def records(path: Path, encoding: str | None = None) -> Iterator[dict[str, Any]]:
+    with open_text(path, encoding) as file:
         values = (record for value in _values(file) for record in _unwrapped(value))
         for number, record in enumerate(values, 1):
             if not isinstance(record, dict):
@@ -71,35 +88,39 @@ def too_deep(place: str) -> UnreadableFileError:
 
 
 def _values(file: TextIO) -> Iterator[Any]:
-    """One after another, so that an array needn't fit in memory."""
-    decoder, text, number = json.JSONDecoder(), file.read(_BLOCK).lstrip(), 1
-    in_array = text.startswith("[")
-    at = int(in_array)
-    while True:
-        place = f"{file.name}, record {number}"
-        at = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
-        if text.startswith("]" if in_array else "[", at):
-            at, in_array = at + 1, not in_array
-            continue
-        try:
-            value, end = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as error:
-            if len(text) - at > longest_record():
-                raise ARTICLE_LENGTH.refusal(place) from None
-            if more := file.read(max(_BLOCK, (len(text) - at) // 2)):
-                text, at = text[at:] + more, 0
-                continue
-            if at == len(text) and not in_array:
-                return
-            raise UnreadableFileError(
-                f"{place}: not valid JSON, or cut off ({error.msg.removesuffix(' at')}). "
-                "Mend it, or export it again."
-            ) from None
-        except (RecursionError, ValueError):
-            raise too_deep(place) from None
-        check_value(value, text[at:end], place)
-        yield value
-        at, number = end, number + 1
+    """The values in a row or in arrays. Scrapers append them, and leave a comma after the last."""
+    decoder, number = json.JSONDecoder(), 1
+    for text in _pieces(file):
+        at = depth = 0
+        while between := _BETWEEN.match(text, at):
+            place = f"{file.name}, record {number}"
+            depth += between[0].count("[") - between[0].count("]")
+            if between.end() == len(text) and depth <= 0:
+                break
+            try:
+                value, at = decoder.raw_decode(text, between.end())
+            except json.JSONDecodeError as error:
+                raise UnreadableFileError(
+                    f"{place}: not valid JSON, or cut off ({error.msg.removesuffix(' at')}). "
+                    "Mend it, or export it again."
+                ) from None
+            except (RecursionError, ValueError):
+                raise too_deep(place) from None
+            check_value(value, text[between.end() : at], place)
+            yield value
+            number += 1
+
+
+def _pieces(file: TextIO) -> Iterator[str]:
+    """JSON Lines one by one, so that they needn't fit in memory; any other JSON whole."""
+    first = file.readline(longest_record())
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(first), dict):
+            return chain([first], lines(file))
+    if len(first) == longest_record() and "}" not in first:
+        raise ARTICLE_LENGTH.refusal(file.name)
+    JSON_SIZE.check(Path(file.name).stat().st_size, file.name)
+    return iter([first + file.read()])
 
 
 def _unwrapped(value: Any) -> list[Any]:
@@ -118,4 +139,37 @@ def _unwrapped(value: Any) -> list[Any]:
     is_grid = all(isinstance(c, dict) and c.keys() == rows.keys() for c in value.values())
     if is_grid and all(row.isdecimal() for row in rows):
         return [{key: column[row] for key, column in value.items()} for row in rows]
-    return [value]
+    return _nested(value) or [value]
+
+
+def _nested(value: dict[str, Any]) -> list[Any]:
+    """The articles that an object holds at any depth, in lists or by their ids."""
+    if _has_text(value):
+        return []
+    if len(value) > 1 and all(map(_has_text, value.values())):
+        return [{"id": key} | record for key, record in value.items()]
+    found: list[Any] = []
+    listed: list[Any] = []
+    for key, inner in value.items():
+        if isinstance(inner, dict):
+            found += _nested(inner)
+        elif isinstance(inner, list) and inner and isinstance(inner[0], dict):
+            found += inner if any(map(_has_text, inner)) else []
+            listed += inner if key.lower() in _API_WRAPPERS else []
+    # An article whose text has an unknown name may have comments, which have a 'text'.
+    is_article = any(isinstance(own, str) and len(own) > 500 for own in value.values())
+    return [] if is_article else found or listed
+
+
+def _has_text(value: Any) -> bool:
+    return isinstance(value, dict) and any(
+        (plain(key) in _TEXTS and _is_words(inner)) or (key in CONTAINERS and _has_text(inner))
+        for key, inner in value.items()
+    )
+
+
+def _is_words(value: Any) -> bool:
+    """Text, a list of paragraphs, or WordPress's {"rendered": ...}."""
+    if isinstance(value, list):
+        return bool(value) and isinstance(value[0], str)
+    return isinstance(value, str) or (isinstance(value, dict) and "rendered" in value)

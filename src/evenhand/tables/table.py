@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,12 +12,14 @@ from pathlib import Path
 from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.runs import replacing_file
 from evenhand.tables import containers, delimited, json_records, parquet
-from evenhand.tables.decoding import lines, open_text, utf_16_variant
+from evenhand.tables.decoding import doubt_about, encoding_of, lines, open_text
 from evenhand.tables.grids import Grid, tidy
 from evenhand.tables.headers import Columns, Header, best_header, positions_of
 
-# A table's rows, under the keys that the caller has for its columns.
+log = logging.getLogger(__name__)
 
+# In our own tables, this column names a row's cells that only look empty, such as a party "NA".
+AS_WRITTEN = "as_written"
 # An empty row, a rule of dashes, or what closes a table that was copied from Markdown.
 _FILLER = re.compile("|-{2,}|```")
 
@@ -26,6 +29,7 @@ class Row:
     place: str  # for messages: "codes.csv, row 7"
     cells: Mapping[str, str]  # by key, exactly as they stand
     others: Mapping[str, str]  # the filled cells of all other columns, by heading
+    literal: frozenset[str] = frozenset()  # the keys whose cells are never taken for empty
 
     def __getitem__(self, key: str) -> str:
         """The cell without space around it. Empty if the table has no such column."""
@@ -33,7 +37,7 @@ class Row:
 
     def value(self, key: str) -> str:
         """For names and codes, which must compare equal however they were typed. NA is empty."""
-        return tidy(self[key])
+        return self[key] if key in self.literal else tidy(self[key])
 
 
 class Table:
@@ -43,6 +47,7 @@ class Table:
         self._path, self._header = path, header
         self.sheet = header.grid.sheet
         self.header_row = header.number
+        self.is_json = header.grid.unit == "record"
         self.sheets = sheets  # all of the workbook that aren't empty
         self.place = f"{path}, sheet '{self.sheet}'" if len(sheets) > 1 else str(path)
         self.headings = [heading for heading in header.headings if heading]
@@ -63,15 +68,15 @@ class Table:
                     f"{place}: more cells than the header has. "
                     f'Put text that contains {grid.delimiter!r} in "quotation marks".'
                 )
-            yield Row(
-                place,
-                {key: cells[at] for key, at in header.positions.items() if at < len(cells)},
-                {
-                    others.get(at, f"column_{at + 1}"): cell
-                    for at, cell in enumerate(stripped)
-                    if cell and at not in header.positions.values()
-                },
-            )
+            known = {key: cells[at] for key, at in header.positions.items() if at < len(cells)}
+            rest = {
+                others.get(at, f"column_{at + 1}"): cell
+                for at, cell in enumerate(stripped)
+                if cell and at not in header.positions.values()
+            }
+            named = rest.pop(AS_WRITTEN, "").split()
+            literal = (key for name in named for key, own in self.columns.items() if own == name)
+            yield Row(place, known, rest, frozenset(literal))
 
     def codes(self, key: str) -> Callable[[Row], str]:
         """Reads a column of codes. If it has a gap, pandas writes every 101 as 101.0."""
@@ -79,6 +84,11 @@ class Table:
             re.fullmatch(r"(\d+[.,]0)?", row.value(key)) for row in self
         )
         return lambda row: row.value(key)[: -2 if are_floats else None]
+
+    def warn_of_encoding(self) -> None:
+        """For tables whose encoding the user can't state."""
+        if self._header.grid.delimiter and (doubt := doubt_about(self._path)):
+            log.warning("%s If they are garbled, save it as UTF-8 or .xlsx.", doubt)
 
     def with_columns(self, columns: Columns) -> "Table":
         """The same rows under other keys."""
@@ -95,14 +105,18 @@ class Table:
 
 
 def read(
-    path: Path, columns: Columns, required: Sequence[str] = (), sheet: str | None = None
+    path: Path,
+    columns: Columns,
+    required: Sequence[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """`columns` gives each key's headings, whose case, spaces and punctuation don't matter.
 
     Of a workbook, the sheet with most of those headings is read, unless `sheet` names one.
     """
     try:
-        grids = grids_of(path)
+        grids = grids_of(path, columns, encoding)
     except OSError as error:
         raise UnreadableFileError(f"{path} can't be opened: {error.strerror}.") from None
     header = best_header([g for g in grids if sheet in (None, g.sheet)], columns, required)
@@ -123,7 +137,7 @@ def describe_headings(table: Table) -> str:
     return ", ".join(f"'{' '.join(heading[:30].split())}'" for heading in table.headings[:12])
 
 
-def grids_of(path: Path) -> list[Grid]:
+def grids_of(path: Path, columns: Columns, encoding: str | None = None) -> list[Grid]:
     with path.open("rb") as file:
         start = file.read(4096)
     if start.startswith(containers.ZIP):
@@ -134,10 +148,10 @@ def grids_of(path: Path) -> list[Grid]:
         raise containers.old_office_refusal(path)
     if start.startswith(parquet.SIGNATURE):
         return parquet.grids(path)
-    text = start.decode(utf_16_variant(start) or "utf-8-sig", "ignore")
+    text = start.decode(encoding_of(start, "ascii") or "ascii", "ignore")
     if json_records.starts_like_json(text) or (path.suffix.lower() == ".json" and "{" in text):
-        return json_records.grids(path)
-    return delimited.grids(path)
+        return json_records.grids(path, columns, encoding)
+    return delimited.grids(path, encoding)
 
 
 # Lists such as prompts: a column of a table, or one entry a line with no header at all.
@@ -166,7 +180,7 @@ def _json_strings(path: Path) -> list[str] | None:
 
 def _bare(path: Path, table: Table, headings: Sequence[str]) -> list[str]:
     """What seemed to be a header is an entry too."""
-    grid = next(grid for grid in grids_of(path) if grid.sheet == table.sheet)
+    grid = next(grid for grid in grids_of(path, {}) if grid.sheet == table.sheet)
     if grid.delimiter:
         with open_text(path) as file:
             texts = [line.strip() for line in lines(file) if line.strip()]

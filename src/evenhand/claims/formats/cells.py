@@ -7,12 +7,13 @@ from functools import cached_property
 
 from evenhand.claims.formats.hints import Hints
 from evenhand.claims.schema import Record, present
-from evenhand.errors import UnreadableFileError
+from evenhand.errors import Question, UnreadableFileError
 from evenhand.tables import DateOrder, Row, Table, to_iso
 from evenhand.tables.dates import AmbiguousDateError, order_shown_by
 from evenhand.tables.grids import tidy
 from evenhand.tables.headers import plain, positions_of
 
+STANCES = ("for", "against", "ignore")
 _KINDS = {"group": "group", "gruppe": "group", "person": "person"} | dict.fromkeys(
     ("organization", "organisation"), "organization"
 )
@@ -39,7 +40,7 @@ def polarity(cell: str, hints: Hints) -> int | None:
     if not role and (found := number(cell)) in (1, 0, -1):
         return 1 if found == 1 else -1
     role = role or hints.role(cell)
-    if role not in ("for", "against", "ignore"):
+    if role not in STANCES:
         raise ValueError(cell)
     return {"for": 1, "against": -1}.get(role)
 
@@ -92,7 +93,8 @@ class Dates:
 
 
 def unreadable_date(place: str, cell: str, error: ValueError) -> UnreadableFileError:
-    way_out = "Write dates as 2015-12-24 or 24.12.2015."
-    if isinstance(error, AmbiguousDateError):
-        way_out = "Run `evenhand claims import` with --date-order dmy or --date-order mdy."
-    return UnreadableFileError(f"{place}: can't read the date '{cell:.40}': {error}. {way_out}")
+    problem = f"{place}: can't read the date '{cell:.40}': {error}."
+    if not isinstance(error, AmbiguousDateError):
+        return UnreadableFileError(f"{problem} Write dates as 2015-12-24 or 24.12.2015.")
+    question = Question("", "date_order", problem, choices=tuple(DateOrder))
+    return UnreadableFileError(f"{problem} Add --date-order dmy or --date-order mdy.", question)

@@ -15,7 +15,8 @@ from evenhand.claims.schema import Article, Claim, Coding, Record, present
 from evenhand.claims.store import Store
 from evenhand.errors import EvenhandError
 from evenhand.runs import check_output_file, replacing_file
-from evenhand.tables.grids import as_text
+from evenhand.tables.grids import as_text, tidy
+from evenhand.tables.table import AS_WRITTEN
 
 # The rows of an output table: one for each claim, or for each article.
 
@@ -92,12 +93,21 @@ def _rows(records: Iterable[Record], always: Sequence[str]) -> Rows:
     columns = dict.fromkeys(always)
     with tempfile.TemporaryFile("w+", encoding="utf-8") as held:
         for record in map(present, records):
+            if literal := [
+                key for key in record if key in (*always, "group") and _looks_empty(record[key])
+            ]:
+                record[AS_WRITTEN] = " ".join(literal)
             columns |= dict.fromkeys(record)
             held.write(json.dumps(record) + "\n")
         held.seek(0)
         yield list(columns)
         for record in map(json.loads, held):
             yield [record.get(column) for column in columns]
+
+
+def _looks_empty(value: object) -> bool:
+    """As the party "NA" does, and the category "None"."""
+    return isinstance(value, str) and 0 < len(value.strip()) < 9 and not tidy(value.strip())
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,21 @@
-"""Ordinary documents, each one article: Word, PDF, RTF, saved web pages and plain text."""
+"""Ordinary documents, each one article: Word, PDF, RTF and plain text."""
 
-import logging
 import re
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from striprtf.striprtf import rtf_to_text
 
-from evenhand.claims.formats import markup
+from evenhand.claims.formats import pdf
 from evenhand.claims.formats.hints import ARTICLE_HEADINGS
 from evenhand.claims.formats.markup import local_name, xml_events
 from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.formats.wrapping import reflowed
 from evenhand.claims.schema import Record, present
-from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.limits import ARTICLE_LENGTH, DOCUMENT_SIZE
-from evenhand.tables import to_iso
-from evenhand.tables.containers import damaged, opened_zip, protected
+from evenhand.tables.containers import damaged, opened_zip
+from evenhand.tables.dates import AmbiguousDateError, DateOrder, date_within, to_iso
 from evenhand.tables.decoding import open_text
 from evenhand.tables.headers import plain
 
@@ -30,37 +29,80 @@ _KEYS = {
 _LABELLED = re.compile(r"^[ \t]*([^\W\d]{4,25}):[ \t\xa0]*(\S.{0,300})$", re.MULTILINE)
 DATE_IN_NAME = re.compile(r"(?<!\d)(\d{4}-\d\d-\d\d|\d\d\.\d\d\.\d{4})(?!\d)")
 _END_OF_ARTICLE = re.compile(
-    r"^\s*(End of Document|Dokumentnummer:|(AN\W+)?Do[ck]ument \w{25}\W*$)", re.M
+    r"^[^\S\n]*(End of Document|Dokumentnummer:|(AN\W+)?Do[ck]ument \w{25}\W*$|LOAD-DATE:"
+    r"|ProQuest document ID)",
+    re.M,
 )
+_LENGTH = re.compile(r"\b\d[\d.,]* (words|Wörter|mots|woorden)\b")
+_RIGHTS = re.compile(r"(Copyright|©) .{,10}\d{4}|All rights reserved|Alle Rechte vorbehalten", re.I)
+_LONGEST_USUAL = 200_000  # characters; a long read has a quarter of that
+
+
+def described(text: str) -> Record:
+    found: Record = {}
+    top = "\n".join([line for line in text[:3000].splitlines() if line.strip()][:8])
+    for label, value in _LABELLED.findall(top):
+        if key := _KEYS.get(plain(label)):
+            found.setdefault(key, value.strip())
+    return found
 
 
 def one_article(source: Source, text: str, /, **stated: str | None) -> Records:
     """The text is left as it is."""
     if not text.strip():
         return
-    found: Record = {}
-    top = "\n".join([line for line in text[:3000].splitlines() if line.strip()][:8])
-    for label, value in _LABELLED.findall(top):
-        if key := _KEYS.get(plain(label)):
-            found.setdefault(key, value.strip())
-    found = present(stated) | found
+    found = present(stated) | described(text)
     dates = [*filter(None, [found.pop("date", None)]), *DATE_IN_NAME.findall(source.name)[-1:]]
+    faults = []
     for date in reversed(dates):
-        with suppress(ValueError):
+        try:
             found["date"] = to_iso(date, source.hints.date_order)
+        except ValueError as error:
+            faults.append(error)
     if dates and "date" not in found:
+        problem = f"{source.path}: can't read the date '{dates[0]:.40}'."
+        advice = "Write it as 2015-12-24."
+        if isinstance(faults[-1], AmbiguousDateError):
+            source.ask("date_order", problem, choices=DateOrder)
+            advice += " Or add --date-order dmy or --date-order mdy."
+        source.doubts.append(f"{problem} {advice}")
+    if sign := _sign_of_several(text, is_paged=pdf.recognises(source.probe)):
         source.doubts.append(
-            f"{source.path}: can't read the date '{dates[0]:.40}'. Write it as 2015-12-24, or run "
-            "`evenhand claims import` with --date-order."
+            f"{source.path} looks like several articles, as {sign}, but is read as one. Export "
+            "them in another format, or save one a file, or one a row of a table."
         )
-    if ends := len(_END_OF_ARTICLE.findall(text)):
-        fate = "as one" if ends > 1 else "with the archive's notices"
+    elif _END_OF_ARTICLE.search(text):
         source.doubts.append(
-            f"{source.path} looks like {'several articles' if ends > 1 else 'an article'} from an "
-            f"archive, but is read {fate}. "
-            "Export it as DOCX (Nexis Uni), HTML (Factiva) or RTF (WISO)."
+            f"{source.path} looks like an article from an archive, but is read with the archive's "
+            "notices. Export it as DOCX (Nexis Uni), HTML (Factiva) or RTF (WISO)."
         )
     yield str(source.path), {"id": source.name, **found, "text": text}
+
+
+def _sign_of_several(text: str, is_paged: bool) -> str | None:
+    """What an article has once, and this text several times. Pages repeat their head and foot."""
+    if (ends := len(_END_OF_ARTICLE.findall(text))) > 1:
+        return f"an archive's closing line stands in it {ends:,} times"
+    short = [line for line in map(str.strip, text.splitlines()) if 0 < len(line) < 120]
+    distinct = list(dict.fromkeys(short)) if is_paged else short
+    labels = Counter(label for line in distinct for label, _ in _LABELLED.findall(line))
+    for label, count in labels.most_common():
+        if (
+            count > (1 if _KEYS.get(plain(label)) in ("date", "title") else 2)
+            and plain(label) in _KEYS
+        ):
+            return f"{count:,} lines begin with '{label}:'"
+    unclosed = [line for line in distinct if line[-1] not in ".!?"]
+    days = [found[0] for found in map(date_within, unclosed) if found]
+    counts = {
+        "lines give a number of words": sum(bool(_LENGTH.search(line)) for line in unclosed),
+        "lines are a copyright notice": sum(bool(_RIGHTS.search(line)) for line in distinct) - 1,
+        "short lines give a date": len(set(days) if is_paged else days) - 1,
+        "rules part it": len(re.findall(r"^[-_=*#~]{10,}\s*?$", text, re.M)) - 1,
+    }
+    if sign := next((sign for sign, count in counts.items() if count > 1), None):
+        return f"several {sign}"
+    return f"it has {len(text):,} characters" if len(text) > _LONGEST_USUAL else None
 
 
 # A Word document.
@@ -123,45 +165,14 @@ def styled_paragraphs(path: Path) -> Iterator[tuple[str, str]]:
 # A PDF with a text layer.
 
 
-def recognises_pdf(probe: Probe) -> bool:
-    return probe.start[:1024].lstrip().startswith(b"%PDF-")
-
-
 def read_pdf(source: Source) -> Records:
-    try:
-        pages = _pages(source.path)
-    except (EvenhandError, OSError):
-        raise
-    except Exception:  # pypdf passes on whatever a broken object makes it run into
-        raise damaged(source.path) from None
-    blank = [str(number) for number, page in enumerate(pages, 1) if not page]
-    if len(blank) == len(pages):
-        raise UnreadableFileError(
-            f"{source.path} has no text layer: it is probably scanned. Run text recognition (OCR) "
-            "on it first, for example with OCRmyPDF or Acrobat."
-        )
-    if blank:
-        source.doubts.append(
-            f"{source.path}: pages without text, scanned perhaps: {', '.join(blank)}."
-        )
-    text = "\n".join(filter(None, pages))
-    return one_article(source, text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-
-
-def _pages(path: Path) -> list[str]:
-    from pypdf import PdfReader  # takes a moment to import
-
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # of every fault that it mends
-    with path.open("rb") as file:
-        reader = PdfReader(file)
-        # Many a PDF has a password only against editing, and opens with the empty one.
-        if reader.is_encrypted and not reader.decrypt(""):
-            raise protected(path)
-        pages, length = [], 0
-        for page in reader.pages:
-            pages.append(page.extract_text().strip())
-            ARTICLE_LENGTH.check(length := length + len(pages[-1]), path)
-    return pages
+    lines: list[str] = []
+    length = 0
+    for page in pdf.pages(source):
+        lines += page.lines
+        ARTICLE_LENGTH.check(length := length + sum(map(len, page.lines)), source.path)
+    text = "\n".join(reflowed(lines, typeset=True, hyphenated=True))
+    return one_article(source, text)
 
 
 # A Rich Text document.
@@ -172,13 +183,14 @@ def recognises_rtf(probe: Probe) -> bool:
 
 
 def read_rtf(source: Source) -> Records:
-    return one_article(source, text_of(source.path).strip())
+    return one_article(source, text_of(source).strip())
 
 
-def text_of(path: Path) -> str:
+def text_of(source: Source) -> str:
     """Each cell of a table ends in '|'."""
+    path = source.path
     DOCUMENT_SIZE.check(path.stat().st_size, path)
-    with open_text(path) as file:
+    with open_text(path, source.hints.encoding) as file:
         content = file.read().strip("\0 \r\n").replace("\r\n", "\n")
     braces = re.sub(r"\\[\\{}]", "", content)
     if not content.startswith("{\\rtf") or braces.count("{") > braces.count("}"):
@@ -192,52 +204,6 @@ def text_of(path: Path) -> str:
     return text.replace("\u2028", "\n")
 
 
-# A saved web page.
-
-_START = re.compile(r"<(!doctype html|html|head|body|p|div|article|h1|meta)[\s>]", re.IGNORECASE)
-_AROUND_THE_TEXT = """.//nav | .//aside | .//footer | .//figure | .//button | .//select
-    | .//*[@hidden or @role='navigation' or @role='banner' or @role='contentinfo']"""
-_META = {
-    "title": ("og:title", "dc.title"),
-    "date": ("article:published_time", "datepublished", "date", "dc.date", "pubdate"),
-    "source": ("og:site_name", "publisher", "dc.publisher"),
-    "section": ("article:section",),
-    "author": ("author", "dc.creator"),
-}
-
-
-def recognises_html(probe: Probe) -> bool:
-    return probe.text.startswith("<") and bool(_START.search(probe.text[:2000]))
-
-
-def read_html(source: Source) -> Records:
-    page = markup.html_tree(whole_page(source), source.path)
-    meta = {
-        (tag.get("property") or tag.get("name") or tag.get("itemprop") or "").lower(): tag.get(
-            "content"
-        )
-        for tag in page.iter("meta")
-    }
-    stated = {key: next(filter(None, map(meta.get, names)), None) for key, names in _META.items()}
-    parts = page.xpath("//article") or page.xpath("//main")
-    content = max(parts, key=lambda part: len(markup.one_line(part)), default=page)
-    headings = content.xpath(".//h1") + page.xpath("//title")
-    stated["title"] = stated["title"] or next(map(markup.one_line, headings), None)
-    stated["date"] = stated["date"] or next(iter(content.xpath(".//time/@datetime")), None)
-    for element in content.xpath(_AROUND_THE_TEXT + ("" if parts else " | .//header")):
-        element.clear(keep_tail=True)
-    return one_article(source, "\n\n".join(markup.paragraphs(content)), **stated)
-
-
-def whole_page(source: Source) -> str:
-    page = markup.html_source(source.path)
-    if re.search("<html", page[:2000], re.IGNORECASE) and not re.search(
-        "</html|</body", page, re.I
-    ):
-        source.doubts.append(f"{source.path} is cut off: the page has no end. Download it again.")
-    return page
-
-
 # A text file.
 
 _SUFFIXES = (".txt", ".text", ".md")
@@ -249,7 +215,7 @@ def recognises_text(probe: Probe) -> bool:
 
 
 def read_text(source: Source) -> Records:
-    with open_text(source.path) as file:
+    with open_text(source.path, source.hints.encoding) as file:
         text = file.read(ARTICLE_LENGTH.value + 1)
     ARTICLE_LENGTH.check(len(text), source.path)
     if source.path.suffix.lower() not in _SUFFIXES:

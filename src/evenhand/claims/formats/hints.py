@@ -6,6 +6,7 @@ from typing import Self
 
 from evenhand.errors import EvenhandError
 from evenhand.tables import DateOrder
+from evenhand.tables.decoding import checked_encoding
 from evenhand.tables.headers import bare, plain
 
 # The English and German words from which columns and labels are guessed, the likeliest first.
@@ -19,20 +20,22 @@ def _lists(**words: str) -> dict[str, list[str]]:
 
 ARTICLE_HEADINGS = _lists(
     text="""full_text volltext article_text artikeltext document_text dokumenttext text body content
-        inhalt body_text maintext plain_text fließtext texts article artikel beitrag speech rede""",
+        inhalt body_text maintext plain_text fließtext texts article artikel beitrag speech rede
+        article_body content_rendered texte""",
     article_id="""article_id artikel_id document_id doc_id dokument_id text_id artikel_nr
         artikelnummer article_no article_number dokumentnummer dokument_nr""",
     id="id nr nummer no number lfd_nr",
     date="""date datum pubtime publication_date pub_date published published_at date_published
         date_publish erscheinungsdatum veröffentlichungsdatum publikationsdatum veröffentlicht
         erscheinungstag datum_der_veröffentlichung date_of_publication article_date artikeldatum
-        document_date datetime time timestamp""",
+        document_date datetime time timestamp web_publication_date publish_date date_time_pub""",
     source="""source quelle zeitung newspaper medium_name medium publication publikation outlet
-        document_source""",
+        document_source source_name source_title""",
     title="title titel headline überschrift schlagzeile head article_title artikeltitel "
-    "document_title dokumenttitel",
-    section="section ressort rubrik rubric document_section",
-    author="author autor autorin authors autoren byline verfasser document_author",
+    "document_title dokumenttitel web_title headline_main title_rendered titre",
+    section="section ressort rubrik rubric document_section section_name",
+    author="author autor autorin authors autoren byline verfasser document_author "
+    "author_name byline_original",
     group="group gruppe",
 )
 STATEMENT_HEADINGS = _lists(
@@ -90,6 +93,7 @@ class Hints:
     columns: Mapping[str, str] = field(default_factory=dict)  # each key's heading; "" for none
     roles: Mapping[str, str] = field(default_factory=dict)  # by the label's plain spelling
     date_order: DateOrder | None = None
+    encoding: str | None = None  # of the files that aren't plainly Unicode
 
     @classmethod
     def checked(
@@ -97,6 +101,7 @@ class Hints:
         columns: Mapping[str, str] | None,
         labels: Mapping[str, str | Iterable[str]] | None,
         date_order: str | None,
+        encoding: str | None = None,
     ) -> Self:
         columns = {key.lower(): name for key, name in (columns or {}).items()}
         columns = {_OTHER_NAMES.get(key, key): name for key, name in columns.items()}
@@ -109,7 +114,8 @@ class Hints:
             for role, names in labels.items()
             for name in ([names] if isinstance(names, str) else names)
         }
-        return cls(columns, roles, DateOrder(date_order) if date_order else None)
+        order = DateOrder(date_order) if date_order else None
+        return cls(columns, roles, order, checked_encoding(encoding) if encoding else None)
 
     def headings(self) -> dict[str, list[str]]:
         """Each key's possible headings. One that the user has named is guessed for no other."""

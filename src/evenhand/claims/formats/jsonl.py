@@ -29,12 +29,12 @@ def recognises_uncoded(probe: Probe) -> bool:
 
 
 def read(source: Source) -> Records:
-    probe = Probe(source.path)
+    probe = source.probe
     if probe.first_record and not _is_one_a_line(probe):  # an array, or indented
-        numbered = enumerate(json_records.records(source.path), 1)
+        numbered = enumerate(json_records.records(source.path, source.hints.encoding), 1)
         records: Records = ((f"{source.path}, record {n}", record) for n, record in numbered)
     else:
-        records = _lines(source.path)
+        records = _lines(source.path, source.hints.encoding)
     for place, record in records:
         yield place, _with_iso_date(record, place, source)
 
@@ -47,8 +47,8 @@ def _is_one_a_line(probe: Probe) -> bool:
         return line.startswith("{") and not line_end and probe.suffix != ".json"
 
 
-def _lines(path: Path) -> Records:
-    with open_text(path) as file:
+def _lines(path: Path, encoding: str | None) -> Records:
+    with open_text(path, encoding) as file:
         for number, line in enumerate(lines(file), 1):
             if not line.strip():
                 continue

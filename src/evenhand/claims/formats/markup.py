@@ -8,18 +8,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from lxml import etree
+from lxml import etree, html
 
 from evenhand.errors import UnreadableFileError
 from evenhand.limits import ARTICLE_LENGTH, DOCUMENT_SIZE
 from evenhand.tables.containers import damaged
-from evenhand.tables.decoding import utf_16_variant
+from evenhand.tables.decoding import open_text
 
 Element = Any  # lxml's stubs make every attribute a union of text, bytes and None
 
 _BLOCKS = frozenset(
     """address article blockquote body dd div dl dt h1 h2 h3 h4 h5 h6 hr li main ol p pre section
-    table tr ul""".split()
+    header footer figcaption table tr ul""".split()
 )
 _INVISIBLE = frozenset("head script style noscript template svg".split())
 
@@ -71,32 +71,39 @@ def _too_deep(place: object) -> UnreadableFileError:
     return UnreadableFileError(f"{place} is nested too deeply. Save it again, or as plain text.")
 
 
-def html_source(path: Path) -> str:
-    """Pages that claim UTF-8 often hold Windows-1252, throughout or in places."""
+def html_source(path: Path, encoding: str | None = None) -> str:
     DOCUMENT_SIZE.check(path.stat().st_size, path)
-    content = path.read_bytes()
-    with suppress(UnicodeDecodeError):
-        return content.decode(utf_16_variant(content[:4096]) or "utf-8-sig")
-    declared = re.search(rb"charset=[\"']?([\w-]+)", content[:4096])
-    with suppress(LookupError, UnicodeError):
-        if declared and codecs.lookup(declared[1].decode()).name not in ("utf-8", "iso8859-1"):
-            return content.decode(declared[1].decode())
-    text = content.decode("utf-8-sig", "surrogateescape")
-    return re.sub(
-        "[\udc80-\udcff]+",
-        lambda bad: bad[0].encode(errors="surrogateescape").decode("cp1252", "replace"),
-        text,
-    )
+    with open_text(path, encoding or declared_encoding(path), _STRAY_BYTES) as file:
+        return file.read()
+
+
+def declared_encoding(path: Path) -> str | None:
+    """Pages that claim UTF-8 or Latin-1 often hold Windows-1252, so that says nothing."""
+    with path.open("rb") as file, suppress(LookupError):
+        if declared := re.search(rb"<meta[^>]*charset=[\"']?([\w-]+)", file.read(4096), re.I):
+            name = codecs.lookup(declared[1].decode()).name
+            b"a".decode(name, "ignore")
+            return None if name.startswith(("utf", "ascii")) or name == "iso8859-1" else name
+    return None
+
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# Archives paste older articles into their UTF-8 pages as they are.
+_STRAY_BYTES = "evenhand-cp1252"
+codecs.register_error(_STRAY_BYTES, _as_windows_1252)
 
 
 def html_tree(source: str, place: object) -> Element:
-    parser: Any = etree.HTMLParser(
+    parser: Any = html.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
     )
     root = etree.fromstring(source.encode(), parser)
     if any("depth" in error.message for error in parser.error_log):
         raise _too_deep(place)
-    return etree.Element("html") if root is None else root
+    return parser.makeelement("html") if root is None else root
 
 
 def paragraphs(root: Element) -> list[str]:

@@ -3,9 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from evenhand.claims.formats import dna, documents, jsonl, review_project, tabular
+from evenhand.claims.formats import dna, documents, jsonl, pdf, review_project, tabular, web
 from evenhand.claims.formats.annotated import doccano, inception_xmi, label_studio, marks, refi_qda
-from evenhand.claims.formats.archives import factiva, nexis, swissdox, wiso
+from evenhand.claims.formats.archives import (
+    bundestag,
+    europresse,
+    factiva,
+    nexis,
+    nexis_uni,
+    proquest,
+    publishers,
+    swissdox,
+    wiso,
+)
 from evenhand.claims.formats.source import Probe, Records, Source
 from evenhand.errors import UnreadableFileError
 from evenhand.tables import containers
@@ -38,16 +48,21 @@ FORMATS = [
     Format("INCEpTION XMI", inception_xmi.recognises, inception_xmi.read, ".xmi"),
     Format("INCEpTION project", inception_xmi.recognises_project, inception_xmi.read_project),
     Format("a tool's settings", marks.recognises_settings, marks.read_settings),
-    Format("Nexis Uni", nexis.recognises_uni, nexis.read_uni),
+    Format("Nexis Uni", nexis_uni.recognises, nexis_uni.read),
     Format("Nexis HTML", nexis.recognises_html, nexis.read_html),
     Format("Factiva HTML", factiva.recognises_html, factiva.read_html),
+    Format("Europresse", europresse.recognises, europresse.read),
+    Format("Bundestag", bundestag.recognises, bundestag.read),
+    Format("ProQuest", proquest.recognises, proquest.read),
+    Format("Factiva with field codes", factiva.recognises_codes, factiva.read_codes),
     Format("Factiva", factiva.recognises_text, factiva.read_text),
     Format("WISO", wiso.recognises, wiso.read),
     Format("Nexis TXT", nexis.recognises_text, nexis.read_text),
+    Format("publisher's archive", publishers.recognises, publishers.read),
     Format("DOCX", documents.recognises_docx, documents.read_docx, ".docx"),
-    Format("PDF", documents.recognises_pdf, documents.read_pdf, ".pdf"),
+    Format("PDF", pdf.recognises, documents.read_pdf, ".pdf"),
     Format("RTF", documents.recognises_rtf, documents.read_rtf, ".rtf"),
-    Format("HTML", documents.recognises_html, documents.read_html, ".html .htm"),
+    Format("HTML", web.recognises, web.read, ".html .htm"),
     Format("Swissdox", swissdox.recognises, tabular.read),
     Format("table", tabular.recognises, tabular.read, ".csv .tsv .xlsx .json .parquet"),
 ]

@@ -1,6 +1,6 @@
 """A file to read, and a look into it that is just deep enough to tell its format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,16 +9,13 @@ from pathlib import Path
 from evenhand import sqlite_files
 from evenhand.claims.formats.hints import Hints
 from evenhand.claims.schema import Record
-from evenhand.errors import UnreadableFileError
+from evenhand.errors import Option, Question, UnreadableFileError
 from evenhand.tables import containers, json_records
-from evenhand.tables.decoding import utf_16_variant
-
-# One module for each file format, listed in `registry`.
-#
-# `recognises(probe)` tells a file by its content. `read(source)` yields each article's place in the
-# file and its fields.
+from evenhand.tables.decoding import encoding_of
 
 Records = Iterator[tuple[str, Record]]
+
+_MOST_QUESTIONS = 20
 
 
 @dataclass(frozen=True)
@@ -45,14 +42,26 @@ class Source:
     skipped: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     statements: list[QuotedClaim] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
 
+    @cached_property
+    def probe(self) -> "Probe":
+        return Probe(self.path, self.hints)
 
-# A look into a file, just deep enough to tell its format.
+    def ask(self, option: Option, problem: str, key: str = "", choices: Iterable[str] = ()) -> None:
+        """Note that an option would settle a doubt."""
+        question = Question(str(self.path), option, problem, key, tuple(choices), blocking=False)
+        if question not in self.questions and len(self.questions) < _MOST_QUESTIONS:
+            self.questions.append(question)
+
 
 _DEPTH = 1 << 20  # a saved web page can begin with a great deal of script
+_SAMPLE = 1 << 17
 
 
 class Probe:
+    """A look into a file, just deep enough to tell its format."""
+
     def __init__(self, path: Path, hints: Hints | None = None) -> None:
         self.path = path
         self.hints = hints or Hints()
@@ -63,17 +72,17 @@ class Probe:
     @cached_property
     def text(self) -> str:
         """The start, without leading space. Empty unless the file is text."""
-        encoding = utf_16_variant(self.start[:4096])
-        if not encoding and b"\0" in self.start[:4096]:
+        if self.start.startswith((*containers.ZIP, b"%PDF-")):
             return ""
-        return self.start.decode(encoding or "utf-8-sig", "replace").lstrip()
+        encoding = encoding_of(self.start[:_SAMPLE], self.hints.encoding)
+        return self.start.decode(encoding, "replace").lstrip() if encoding else ""
 
     @cached_property
     def first_record(self) -> Record:
         """Of a JSON file."""
         if json_records.starts_like_json(self.text):
             with suppress(UnreadableFileError):
-                return next(json_records.records(self.path), {})
+                return next(json_records.records(self.path, self.hints.encoding), {})
         return {}
 
     @cached_property

@@ -9,12 +9,12 @@ from string import digits
 
 from evenhand import tables
 from evenhand.claims.formats import cells
-from evenhand.claims.formats.archives import swissdox
+from evenhand.claims.formats.archives import news_apis, swissdox
 from evenhand.claims.formats.cells import Dates
 from evenhand.claims.formats.hints import ARTICLE_HEADINGS, HEADINGS, Hints
 from evenhand.claims.formats.source import Probe, QuotedClaim, Records, Source
 from evenhand.claims.schema import Article, Record, is_detector, present
-from evenhand.errors import UnreadableFileError
+from evenhand.errors import Question, UnreadableFileError
 from evenhand.tables import Row, Table, parquet, to_iso
 from evenhand.tables.dates import AmbiguousDateError
 from evenhand.tables.grids import TOP_ROWS, tidy
@@ -45,24 +45,31 @@ def read(source: Source) -> Records:
     for sheet in _sheets(source):
         table, reader = _understood(sheet, source)
         if reader is None:
-            refusals.append(
-                f"{table.place}: found no column with the articles' text among "
-                f"{describe_headings(table)}. Head it 'text', or run `evenhand claims import` "
-                "with --column text=HEADING (for statements, --column quote=HEADING)."
-            )
+            refusals.append(_without_text(table))
             continue
         source.columns |= table.columns
-        source.doubts += doubts(table, source.hints, reader is read_statements)
+        source.doubts += doubts(table, source, reader is read_statements)
         yield from reader(table, source, f"{source.name}-{table.sheet}" if is_read else source.name)
         is_read = True
     if not is_read:
-        raise UnreadableFileError(refusals[0])
-    source.skipped += refusals
+        raise refusals[0]
+    source.skipped += map(str, refusals)
+
+
+def _without_text(table: Table) -> UnreadableFileError:
+    problem = (
+        f"{table.place}: found no column with the articles' text among {describe_headings(table)}."
+    )
+    return UnreadableFileError(
+        f"{problem} Head it 'text'. Or add --column text=HEADING (for statements, "
+        "--column quote=HEADING).",
+        Question("", "columns", problem, "text", tuple(table.headings)),
+    )
 
 
 def _sheets(source: Source) -> Iterator[Table]:
     headings = source.hints.headings()
-    best = tables.read(source.path, headings)
+    best = tables.read(source.path, headings, encoding=source.hints.encoding)
     if not best.sheets:
         yield best
     for sheet in best.sheets:
@@ -105,7 +112,7 @@ def _holds_statements(table: Table) -> bool:
 
 def read_articles(table: Table, source: Source, name: str) -> Records:
     dates = Dates(table, source.hints.date_order)
-    id_of = table.codes("id")
+    id_of, cut_short = table.codes("id"), 0
     for number, row in enumerate(table, 1):
         about = described(row, dates)
         if not about and not row["text"]:
@@ -116,7 +123,16 @@ def read_articles(table: Table, source: Source, name: str) -> Records:
             for key, cell in row.others.items()
         }
         record |= {"id": id_of(row) or row["id"] or f"{name}-{number}", **about}
-        yield row.place, swissdox.cleaned(record | {"text": row.cells.get("text", "")})
+        record["text"] = row.cells.get("text", "")
+        if table.is_json:
+            record = news_apis.cleaned(record)
+            cut_short += news_apis.is_cut_short(record["text"])
+        yield row.place, swissdox.cleaned(record)
+    if cut_short:
+        source.doubts.append(
+            f"{table.place}: texts that end in '[+… chars]', as the service gives only their "
+            f"beginning: {cut_short:,}."
+        )
 
 
 def described(row: Row, dates: Dates) -> Record:
@@ -182,10 +198,32 @@ def read_statements(table: Table, source: Source, name: str) -> Records:
         elif not has_text:
             source.skipped.append(f"{row.place}: it has neither a quotation nor an actor.")
     if unquoted := sum(not (s.quotation or "start" in s.claim) for s in source.statements):
-        source.doubts.append(
+        problem = (
             f"{table.place}: statements without a quotation get their actor and category as "
-            f"text: {unquoted:,}. If there is such a column, name it with --column quote=HEADING."
+            f"text: {unquoted:,}."
         )
+        source.doubts.append(
+            f"{problem} If there is such a column, name it with --column quote=HEADING."
+        )
+        if unused := [name for name in table.headings if name not in table.columns.values()]:
+            source.ask("columns", problem, "quote", unused)
+    if spellings := _spelled_unevenly(source.statements):
+        source.doubts.append(
+            f"{table.place}: these differ only in their capitals or spaces, and stay apart in a "
+            f"network: {'; '.join(spellings[:10])}. If they are the same, spell them alike."
+        )
+
+
+def _spelled_unevenly(statements: list[QuotedClaim]) -> list[str]:
+    spellings: dict[tuple[bool, str], dict[str, None]] = defaultdict(dict)
+    for claim in (statement.claim for statement in statements):
+        actors = filter(None, map(claim.get, ("actor", "organization")))
+        for is_actor, names in ((True, actors), (False, claim.get("categories", []))):
+            for name in names:
+                spellings[is_actor, " ".join(name.casefold().split())][name] = None
+    return [
+        " and ".join(f"'{name:.40}'" for name in own) for own in spellings.values() if len(own) > 1
+    ]
 
 
 class _Sheet:
@@ -267,10 +305,11 @@ class _Sheet:
         try:
             return cells.polarity(cell, self._hints)
         except ValueError:
+            problem = f"{row.place}: can't tell whether '{cell:.40}' is for or against."
             raise UnreadableFileError(
-                f"{row.place}: can't tell whether '{cell:.40}' is for or against. Run `evenhand "
-                f"claims import` with --label for={cell:.40}, against={cell:.40} or "
-                f"ignore={cell:.40}; or with --column polarity= if the column is something else."
+                f"{problem} Add --label for={cell:.40}, against={cell:.40} or ignore={cell:.40}; "
+                "or --column polarity= if the column is something else.",
+                Question("", "labels", problem, cell, cells.STANCES),
             ) from None
 
 
@@ -287,7 +326,8 @@ def _unused(row: Row, claim: Record) -> Record:
 _OF_THE_CODING = re.compile("erstellt|bearbeitet|[ck]odiert|created|modified|coded", re.IGNORECASE)
 
 
-def doubts(table: Table, hints: Hints, holds_statements: bool) -> Iterator[str]:
+def doubts(table: Table, source: Source, holds_statements: bool) -> Iterator[str]:
+    hints = source.hints
     others: dict[str, list[str]] = defaultdict(list)
     for row in islice(table, TOP_ROWS):
         for heading, cell in row.others.items():
@@ -300,11 +340,11 @@ def doubts(table: Table, hints: Hints, holds_statements: bool) -> Iterator[str]:
     for key, fit in fits.items():
         if key in table.columns or key in hints.columns:
             continue
-        if names := [f"'{name}'" for name, values in filled.items() if all(map(fit, values))]:
-            yield (
-                f"{table.place}: no column is read as the {key}. If {' or '.join(names[:5])} is "
-                f"that column, run `evenhand claims import` with --column {key}=HEADING."
-            )
+        if names := [name for name, values in filled.items() if all(map(fit, values))]:
+            problem = f"{table.place}: no column is read as the {key}."
+            source.ask("columns", problem, key, names)
+            named = " or ".join(f"'{name}'" for name in names[:5])
+            yield f"{problem} If {named} is that column, add --column {key}=HEADING."
 
 
 def _is_polarity(cell: str, hints: Hints) -> bool:

@@ -11,7 +11,7 @@ from evenhand.claims.formats.destination import Destination
 from evenhand.claims.formats.hints import Hints
 from evenhand.claims.importing.dedup import Stories
 from evenhand.claims.importing.inputs import find_files, printable
-from evenhand.claims.importing.read import FileOutcome, Intake
+from evenhand.claims.importing.read import FileOutcome, Intake, check_named_columns
 from evenhand.claims.schema import Article
 from evenhand.numerals import counted
 from evenhand.tables import SUFFIXES
@@ -68,6 +68,7 @@ def import_files(
     files = find_files(paths)
     destination = Destination(out, force, delimiter, [file.path for file in files])
     intake = Intake(files, hints)
+    check_named_columns(hints, intake)
     corpus = Corpus(intake.store.__iter__, len(intake.store))
     stories = Stories(corpus)
     written: Counter[str] = Counter()

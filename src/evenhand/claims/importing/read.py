@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from evenhand.claims.corpus import Corpus
 from evenhand.claims.formats.hints import Hints
+from evenhand.claims.formats.markup import declared_encoding
 from evenhand.claims.formats.registry import Format, format_of, recognised
 from evenhand.claims.formats.source import Probe, Source
 from evenhand.claims.importing import inputs
@@ -17,8 +18,15 @@ from evenhand.claims.importing.alignment import Alignment
 from evenhand.claims.importing.inputs import find_files
 from evenhand.claims.schema import Article
 from evenhand.claims.store import Origin, Store
-from evenhand.errors import EvenhandError, UnreadableFileError, describe_invalid
+from evenhand.errors import (
+    EvenhandError,
+    NeedsAnswers,
+    Question,
+    UnreadableFileError,
+    describe_invalid,
+)
 from evenhand.progress import progress
+from evenhand.tables.decoding import USUAL_ENCODINGS, doubt_about
 from evenhand.tables.headers import plain
 
 log = logging.getLogger(__name__)
@@ -44,6 +52,7 @@ class Intake:
         self.files = [file.path for file in files]
         self.store = Store()
         self.outcomes: list[FileOutcome] = []
+        self.questions: list[Question] = []
         self._hints = hints
         self._with_statements: dict[int, Source] = {}
         with progress("Reading files", len(files)) as advance:
@@ -55,8 +64,8 @@ class Intake:
         self.unreadable = [outcome.error for outcome in self.outcomes if outcome.error]
         if not len(self.store):
             skipped = [f"Skipped {note}" for each in self.outcomes for note in each.skipped]
-            raise EvenhandError("\n".join(self.unreadable or ["Found no articles.", *skipped]))
-        self._check_named_columns()
+            message = "\n".join(self.unreadable or ["Found no articles.", *skipped])
+            raise NeedsAnswers(message, *self.questions)
 
     def _take(self, file: inputs.InputFile, unpacker: inputs.Unpacker) -> None:
         outcome, path = FileOutcome(inputs.printable(file.path)), file.path
@@ -64,6 +73,7 @@ class Intake:
         def shown(message: str) -> str:
             return message.replace(str(path), outcome.file)
 
+        questions: Sequence[Question] = ()
         try:
             with unpacker.on_disk(file) as path:
                 probe = Probe(path, self._hints)
@@ -72,12 +82,15 @@ class Intake:
                         self._take(member, unpacker)
                     return
                 source, found = Source(path, file.name, self._hints), format_of(probe)
-                outcome.format = found.name
+                source.probe, outcome.format = probe, found.name
+                _doubt_encoding(source)
                 with self.store.transaction():
                     self._read(found, source, outcome)
             outcome.skipped = [shown(note) for note in source.skipped]
             outcome.doubts = [shown(note) for note in source.doubts]
+            questions = source.questions
         except UnreadableFileError as error:
+            questions = error.questions
             outcome = FileOutcome(outcome.file, outcome.format, error=shown(str(error)))
         except OSError as error:
             if error.filename is None:  # our own disk is full, which is no fault of the file's
@@ -85,6 +98,9 @@ class Intake:
             message = f"{outcome.file} can't be opened: {error.strerror}."
             outcome = FileOutcome(outcome.file, error=message)
         self.outcomes.append(outcome)
+        self.questions += [
+            replace(q, file=outcome.file, problem=shown(q.problem)) for q in questions
+        ]
 
     def _read(self, found: Format, source: Source, outcome: FileOutcome) -> None:
         path, number, without_text, renamed = source.path, len(self.outcomes), 0, 0
@@ -136,17 +152,29 @@ class Intake:
             outcome.doubts += [d.replace(str(source.path), outcome.file) for d in source.doubts]
         self._with_statements.clear()
 
-    def _check_named_columns(self) -> None:
-        read = {(key, plain(name)) for each in self.outcomes for key, name in each.columns.items()}
-        for key, name in self._hints.columns.items():
-            if name and (key, plain(name)) not in read:
-                raise EvenhandError(
-                    f"--column {key}={name}: no table that was read has a column '{name}' to use "
-                    "for that. Check the spelling."
-                )
+
+def _doubt_encoding(source: Source) -> None:
+    text = source.probe.text
+    if source.hints.encoding or not text or text.startswith(("<?xml", "{\\rtf")):
+        return
+    if not declared_encoding(source.path) and (doubt := doubt_about(source.path)):
+        source.ask("encoding", doubt, choices=USUAL_ENCODINGS)
+        source.doubts.append(
+            f"{doubt} If they are garbled, save it as UTF-8. Or name its encoding with --encoding, "
+            "such as cp1250 or mac_roman."
+        )
 
 
-# Read any mix of files into a corpus.
+def check_named_columns(hints: Hints, *intakes: Intake) -> None:
+    outcomes = [outcome for intake in intakes for outcome in intake.outcomes]
+    read = {(key, plain(name)) for each in outcomes for key, name in each.columns.items()}
+    for key, name in hints.columns.items():
+        if name and (key, plain(name)) not in read:
+            raise EvenhandError(
+                f"No table that was read has a column '{name}' to use as the {key}. "
+                f"Check the spelling in --column {key}={name}."
+            )
+
 
 _MOST_WARNINGS = 20
 
@@ -156,6 +184,7 @@ def read(
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str | Iterable[str]] | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
 ) -> Corpus:
     """Read articles and coded claims from files, each of which is recognised by its content.
 
@@ -166,9 +195,16 @@ def read(
         columns: The heading of each column that is guessed wrongly, as in `{"text": "Wortlaut"}`.
         labels: What an annotation tool's labels mean, as in `{"claim": "FORD"}`.
         date_order: `dmy` or `mdy`, for whether 03/04/2015 has the day or the month first.
+        encoding: That of the text files which aren't Unicode, such as `cp1250` or `mac_roman`.
     """
-    hints = Hints.checked(columns, labels, date_order)
+    hints = Hints.checked(columns, labels, date_order, encoding)
     intake = Intake(find_files([Path(path) for path in paths]), hints)
+    check_named_columns(hints, intake)
+    return corpus_of(intake)
+
+
+def corpus_of(intake: Intake) -> Corpus:
+    """Warns of what was left out or is in doubt."""
     for message in intake.unreadable:
         log.warning("Left out %s", message)
     notes = [f"Skipped {note}" for file in intake.outcomes for note in file.skipped]
@@ -177,4 +213,6 @@ def read(
         log.warning("%s", note)
     if more := len(notes[_MOST_WARNINGS:]):
         log.warning("There are %d more warnings. `evenhand claims import` lists them all.", more)
-    return Corpus(intake.store.__iter__, len(intake.store), intake.files, intake.unreadable)
+    return Corpus(
+        intake.store.__iter__, len(intake.store), intake.files, intake.unreadable, intake.questions
+    )

@@ -26,7 +26,7 @@ def read(source: Source) -> Records:
 
 
 def _documents(source: Source) -> Iterator[Document]:
-    for number, record in enumerate(json_records.records(source.path), 1):
+    for number, record in enumerate(json_records.records(source.path, source.hints.encoding), 1):
         place = f"{source.path}, record {number}"
         with expecting("doccano", place):
             values = {key: value for key, value in record.items() if key not in _OWN_KEYS}

@@ -25,7 +25,7 @@ def read(source: Source) -> Records:
 
 
 def _documents(source: Source) -> Iterator[Document]:
-    for number, task in enumerate(json_records.records(source.path), 1):
+    for number, task in enumerate(json_records.records(source.path, source.hints.encoding), 1):
         place = f"{source.path}, task {number}"
         with expecting("Label Studio", place):
             task = task if "data" in task else _in_full(task)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from evenhand.claims.formats import cells
 from evenhand.claims.formats.cells import unreadable_date
-from evenhand.claims.formats.hints import Hints
+from evenhand.claims.formats.hints import LABELS, Hints
 from evenhand.claims.formats.source import Probe, Records, Source
 from evenhand.claims.schema import Article, Record, present, shared_codings
 from evenhand.errors import UnreadableFileError
@@ -154,10 +154,9 @@ def claims_of(
         polarity = cells.polarity(known.get("polarity", ""), source.hints) or polarity
     except ValueError:
         variables["polarity"] = known["polarity"]
-        source.doubts.append(
-            f"{source.path}: '{known['polarity']}' is neither for nor against. Run `evenhand "
-            "claims import` with --label for=NAME or --label against=NAME."
-        )
+        problem = f"{source.path}: '{known['polarity']}' is neither for nor against."
+        source.ask("labels", problem, known["polarity"], cells.STANCES)
+        source.doubts.append(f"{problem} Add --label for=NAME or --label against=NAME.")
     claim: Record = {
         "start": head.start,
         "end": head.end,
@@ -221,7 +220,10 @@ def article_of(values: Record, source: Source, place: str, default_id: str) -> R
     try:
         known["date"] = known.get("date", "") and to_iso(known["date"], source.hints.date_order)
     except ValueError as error:
-        source.doubts.append(str(unreadable_date(place, known.pop("date"), error)))
+        refusal = unreadable_date(place, known.pop("date"), error)
+        source.doubts.append(str(refusal))
+        for question in refusal.questions:
+            source.ask(question.option, question.problem, choices=question.choices)
     known["id"] = known.pop("article_id", "") or known.get("id") or default_id
     return present(others | known) | {"text": known.get("text", "")}
 
@@ -233,6 +235,7 @@ def articles(source: Source, documents: Callable[[Source], Iterator[Document]]) 
     """`documents` is called twice, first to see which labels the file uses."""
     roles = Roles(documents(Source(source.path, source.name, source.hints)), source.hints)
     unused: Counter[str] = Counter()
+    labels: Counter[str] = Counter()
     seen: Counter[str] = Counter()
     for document in documents(source):
         text, marks = document.article["text"], []
@@ -250,20 +253,25 @@ def articles(source: Source, documents: Callable[[Source], Iterator[Document]]) 
             used |= {mark, *companions}
             claims += claims_of(mark, companions, text, roles, source)
         unused.update(m.labels[-1][-1] if m.labels else "no label" for m in marks if m not in used)
+        labels.update(label[-1] for mark in marks for label in mark.labels)
         coders = [claim["coder"] for claim in claims if "coder" in claim]
         codings = list(document.codings) or shared_codings(coders)
         coded = present({"codings": codings}) | {"claims": claims} if claims or codings else {}
         seen.update(documents=1, uncoded=not coded, claims=len(claims))
         yield document.place, document.article | coded
-    way_out = "Run `evenhand claims import` with --label claim=NAME or --label actor=NAME"
+    way_out = "Add --label claim=NAME or --label actor=NAME"
     if unused:
         listed = ", ".join(f"{label} ({count:,})" for label, count in unused.most_common())
         source.skipped.append(f"{source.path}: spans that belong to no claim: {listed}. {way_out}.")
+        for label in unused.keys() - {"no label"}:
+            source.ask("labels", f"{source.path}: '{label}' belongs to no claim.", label, LABELS)
     if seen["claims"] and not roles.has_claim_label:
         source.doubts.append(
             f"{source.path}: no label is named 'Claim', so each labelled span is read as one, with "
             f"its label as category. {way_out} if that is wrong."
         )
+        for label, _ in labels.most_common():
+            source.ask("labels", f"{source.path}: no label is named 'Claim'.", label, LABELS)
     if 0 < seen["uncoded"] < seen["documents"]:
         source.doubts.append(
             f"{source.path}: texts without claims count as not yet coded: {seen['uncoded']:,}."

@@ -20,7 +20,7 @@ from evenhand.claims.formats.source import Probe, Records, Source
 from evenhand.claims.schema import Record
 from evenhand.limits import ARTICLE_LENGTH, DOCUMENT_SIZE
 from evenhand.tables.containers import damaged, opened_zip
-from evenhand.tables.decoding import utf_16_variant
+from evenhand.tables.decoding import encoding_of
 from evenhand.tables.headers import positions_of
 
 
@@ -64,7 +64,7 @@ def _documents(source: Source) -> Iterator[Document]:
 
 class _Project:
     def __init__(self, archive: ZipFile, source: Source) -> None:
-        self._archive = archive
+        self._archive, self._encoding = archive, source.hints.encoding
         self._files = {
             PurePosixPath(m.filename.replace("\\", "/")).name.lower(): m for m in archive.filelist
         }
@@ -92,10 +92,7 @@ class _Project:
             return None
         ARTICLE_LENGTH.check(member.file_size // 4, place)
         content = self._archive.read(member)
-        try:
-            return content.decode(utf_16_variant(content[:4096]) or "utf-8-sig")
-        except UnicodeDecodeError:
-            return content.decode("cp1252", "replace")
+        return content.decode(encoding_of(content, self._encoding) or "utf-8-sig", "replace")
 
     def variables(self, element: Element) -> Record:
         return {

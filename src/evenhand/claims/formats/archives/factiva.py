@@ -1,19 +1,21 @@
-"""Factiva exports: saved pages, and the layout for reading as RTF, Word or text."""
+"""Factiva exports: saved pages, and RTF, Word, PDF or text, with field codes or without."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from evenhand.claims.formats.archives.lines import article, lines_of, top_lines, unwrapped
-from evenhand.claims.formats.documents import whole_page
+from evenhand.claims.formats.archives.lines import article, lines_of, paragraphs_of, top_lines
 from evenhand.claims.formats.markup import Element, html_tree, one_line, paragraphs
 from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.formats.web import whole_page
+from evenhand.claims.formats.wrapping import unwrapped
 from evenhand.claims.schema import Record
 from evenhand.limits import ARTICLE_LENGTH
 from evenhand.tables.dates import leading_date
 
 # Factiva's saved pages, with field codes in a table or in the layout for reading.
 
-_ARTICLE = re.compile(r"""class=["']?article \w+Article|class=["']?articleParagraph""")
+_ARTICLE = re.compile(r"""class=["']?article ([a-z]{2}|zh\w\w)Article""")
+_OWN = re.compile(r"""id=["']?hd["'\s>]|<b>(HD|AN)</b>|Do[ck]ument \w{25}\b""")
 _INNERMOST = """//div[contains(concat(' ', @class, ' '), ' article ')]
     [not(.//div[contains(concat(' ', @class, ' '), ' article ')])]"""
 _PARAGRAPH = "*[contains(@class, 'articleParagraph')]"
@@ -22,7 +24,13 @@ _TIME = re.compile(r"\d\d?:\d\d")
 
 
 def recognises_html(probe: Probe) -> bool:
-    return probe.text.startswith("<") and bool(_ARTICLE.search(probe.text))
+    """Newspapers' own pages have a class 'articleParagraph' too."""
+    if not probe.text.startswith("<"):
+        return False
+    return bool(
+        _ARTICLE.search(probe.text)
+        or ("articleParagraph" in probe.text and _OWN.search(probe.text))
+    )
 
 
 def read_html(source: Source) -> Records:
@@ -70,9 +78,12 @@ def _by_position(element: Element) -> tuple[Record, list[str]]:
 
 # Factiva's layout for reading, as RTF, Word or text. An accession number closes each article.
 
-_ACCESSION_LINE = re.compile(r"Do[ck]ument (\w{25})$")
-_WORD_COUNT = re.compile(r"\d[\d.,'’ ]* (words|Wörter|mots)$")
-_LANGUAGE = re.compile("(English|Englisch|German|Deutsch|French|Französisch|Français)$")
+_ACCESSION_LINE = re.compile(r"Do[ck]umento? (\w{25})$")
+_WORD_COUNT = re.compile(r"\d[\d.,'’ ]* (words|Wörter|mots|palabras|parole|woorden)$")
+_LANGUAGE = re.compile(
+    "(English|Englisch|Anglais|German|Deutsch|Allemand|French|Französisch|Français|Spanish|Spanisch"
+    "|Español|Italian|Italienisch|Italiano|Dutch|Niederländisch|Nederlands)$"
+)
 _COPYRIGHT = re.compile(r"copyright|©|\(c\)|rights reserved|rechte vorbehalten", re.IGNORECASE)
 _BYLINE = re.compile(r"(By|Von) [A-ZÄÖÜ][\w.-]* [A-ZÄÖÜ]")
 _PUBLISHER = re.compile(r".{,80}([\w)]|\b(Inc|Ltd|Co|Corp|KG|[A-Z])\.)")  # unlike a sentence
@@ -86,10 +97,12 @@ def recognises_text(probe: Probe) -> bool:
 
 def read_text(source: Source) -> Records:
     lines: list[str] = []
+    wrapped: list[str] = []  # the same, with the space that begins a wrapped line
     number = length = 0
-    for line in filter(None, map(unwrapped, lines_of(source.path))):
-        if not (accession := _ACCESSION_LINE.match(line)):
+    for raw in filter(str.strip, lines_of(source)):
+        if not (accession := _ACCESSION_LINE.match(line := unwrapped(raw))):
             lines.append(line)
+            wrapped.append(raw)
             ARTICLE_LENGTH.check(length := length + len(line), source.path)
             continue
         number += 1
@@ -98,10 +111,11 @@ def read_text(source: Source) -> Records:
         else:
             about, body = _below_count(lines[count + 1 :])
             about |= _above_count(lines[:count], number) | {"id": accession[1]}
+            text = wrapped[len(lines) - len(body) :]
             if body[1:] and _PUBLISHER.fullmatch(body[-1]):
-                about["publisher"], body = body[-1], body[:-1]
-            yield article(source, number, about, body)
-        lines, length = [], 0
+                about["publisher"], text = body[-1], text[:-1]
+            yield article(source, number, about, paragraphs_of(source, text))
+        lines, wrapped, length = [], [], 0
     if _word_count_at(lines) is not None:
         source.skipped.append(f"{source.path}, article {number + 1} is cut off. Export it again.")
 
@@ -137,3 +151,53 @@ def _below_count(lines: Sequence[str]) -> tuple[Record, Sequence[str]]:
         last += 1
     about = {"date": leading_date(lines[0]), "source": lines[named] if named else None}
     return about, lines[last + 1 :]
+
+
+# The same with a code before each field. A tab, a cell's end or spaces follow it, or a line break.
+
+_CODES = "SE|CLM|HD|BY|CR|WC|PD|ET|SN|SC|NGC|GC|ED|PG|VOL|LA|CY|LP|TD|ART|CT|RF|CO|IN|NS|RE|IPC|IPD"
+_CODED = re.compile(rf"\s{{,8}}({_CODES}|PUB|AN)(?:(\s*[\t|]\s*|\s{{2,}}|\s*$)| )(.*)", re.DOTALL)
+_INDEXED = re.compile(r"\w+ ?: |Do[ck]umento? \w{25}")  # "gpol : Domestic Politics"
+_KEYS = {"source": "SN", "title": "HD", "section": "SE", "author": "BY", "captions": "ART"}
+
+
+def recognises_codes(probe: Probe) -> bool:
+    codes = {match[1] for match in map(_CODED.match, top_lines(probe)[:60]) if match}
+    return "PD" in codes and len(codes & {"HD", "WC", "SN", "SC", "LP", "TD"}) > 2
+
+
+def read_codes(source: Source) -> Records:
+    is_closed = False
+    for number, fields in enumerate(_coded_articles(source), 1):
+        values = {code: unwrapped("\n".join(lines)) for code, lines in fields.items()}
+        about: Record = {key: values.get(code) for key, code in _KEYS.items()}
+        about["date"] = leading_date(values.get("PD", ""))
+        if accession := _ACCESSION_LINE.match(values.get("AN", "")):
+            about["id"] = accession[1]
+        elif is_closed:
+            source.doubts.append(f"{source.path} is cut off in article {number}. Export it again.")
+        is_closed = bool(accession)
+        body = [*fields.get("LP", []), *fields.get("TD", [])]
+        yield article(source, number, about, paragraphs_of(source, [t for t in body if t.strip()]))
+
+
+def _coded_articles(source: Source) -> Iterator[dict[str, list[str]]]:
+    fields: dict[str, list[str]] = {}
+    code, length = "", 0
+    for line in (each.removeprefix("\ufeff").rstrip("| ") for each in lines_of(source)):
+        coded = _CODED.match(line)
+        # In the text, a paragraph may begin "IN THE beginning" or "BY ALL accounts".
+        if coded and code in ("LP", "TD") and coded[2] is None:
+            is_field = coded[1] in ("TD", "ART", "RF", "IPD", "PUB") or _INDEXED.match(coded[3])
+            coded = coded if is_field else None
+        if coded:
+            is_above = coded[1] in ("SE", "CLM", "HD", "WC", "PD")
+            if "AN" in fields or (is_above and fields.keys() & {coded[1], "LP", "TD"}):
+                yield fields
+                fields, length = {}, 0
+            code, line = coded[1], coded[3]
+        if code and not (code == "AN" and any(fields.get(code, []))):
+            fields.setdefault(code, []).append(line)
+            ARTICLE_LENGTH.check(length := length + len(line), source.path)
+    if fields:
+        yield fields

@@ -1,11 +1,10 @@
-"""What archives' exports have in common, whether as Word, RTF or plain text."""
+"""What archives' exports have in common, whether as Word, RTF, PDF or plain text."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from pathlib import Path
 
+from evenhand.claims.formats import pdf
 from evenhand.claims.formats.documents import (
     recognises_docx,
     recognises_rtf,
@@ -13,18 +12,12 @@ from evenhand.claims.formats.documents import (
     text_of,
 )
 from evenhand.claims.formats.source import Probe, Source
+from evenhand.claims.formats.wrapping import reflowed
+from evenhand.claims.languages import guess_language
 from evenhand.claims.schema import Record, present
 from evenhand.tables.decoding import lines, open_text
 
-# What archives' exports have in common.
-
-_BROKEN_COMPOUND = re.compile(r"(?<=\w-)\n(?!(?:und|oder|bis|and|or)\b)")
-
-
-def unwrapped(paragraph: str) -> str:
-    """One line again. Archives wrap at hyphens, but add none."""
-    lines = "\n".join(line.strip() for line in paragraph.splitlines())
-    return " ".join(_BROKEN_COMPOUND.sub("", lines).split())
+_TOP_LINES = 500
 
 
 def article(source: Source, number: int, about: Record, body: Iterable[str]) -> tuple[str, Record]:
@@ -34,29 +27,33 @@ def article(source: Source, number: int, about: Record, body: Iterable[str]) -> 
     return place, {"id": f"{source.name}-{number}"} | present(about) | {"text": "\n\n".join(body)}
 
 
-# An archive lays its articles out alike in Word, RTF and plain text.
-
-_TOP_LINES = 500
-
-
-def lines_of(path: Path) -> Iterator[str]:
+def lines_of(source: Source) -> Iterator[str]:
     """An empty line follows each of Word's paragraphs, whose own line breaks stay inside it."""
-    probe = Probe(path)
-    if recognises_docx(probe):
-        for _, text in styled_paragraphs(path):
+    if recognises_docx(source.probe):
+        for _, text in styled_paragraphs(source.path):
             yield from (text, "")
-    elif recognises_rtf(probe):
-        yield from text_of(path).split("\n")
+    elif recognises_rtf(source.probe):
+        yield from text_of(source).split("\n")
+    elif pdf.recognises(source.probe):
+        found = (line for page in pdf.pages(source) for line in page.lines)
+        yield from (line for line in found if not pdf.PAGE_NUMBER.match(line))
     else:
-        with open_text(path) as file:
+        with open_text(source.path, source.hints.encoding) as file:
             yield from (line.rstrip("\r\n") for line in lines(file))
+
+
+def paragraphs_of(source: Source, body: Sequence[str]) -> list[str]:
+    """Archives set no hyphens of their own, but German papers deliver some with theirs."""
+    if not pdf.recognises(source.probe):
+        return reflowed(body)
+    return reflowed(body, typeset=True, hyphenated=guess_language(" ".join(body)) == "de")
 
 
 @lru_cache(maxsize=1)
 def top_lines(probe: Probe) -> list[str]:
     """The first that aren't empty. A table has none, though its cells may hold an export's."""
-    if recognises_docx(probe) or recognises_rtf(probe):
-        found = lines_of(probe.path)
+    if recognises_docx(probe) or recognises_rtf(probe) or pdf.recognises(probe):
+        found = lines_of(Source(probe.path, "", probe.hints))
     elif probe.text.startswith("<") or probe.suffix in (".csv", ".tsv"):
         return []
     else:

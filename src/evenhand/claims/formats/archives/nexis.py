@@ -1,48 +1,77 @@
-"""Nexis exports: HTML, text, Word and RTF from before Nexis Uni, and those of Nexis Uni."""
+"""Nexis exports: HTML, text, Word and RTF from before Nexis Uni."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from evenhand.claims.formats import markup
-from evenhand.claims.formats.archives.lines import article, lines_of, top_lines, unwrapped
-from evenhand.claims.formats.documents import whole_page
+from evenhand.claims.formats.archives.lines import article, lines_of, top_lines
 from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.formats.web import whole_page
+from evenhand.claims.formats.wrapping import unwrapped
 from evenhand.claims.schema import Record
 from evenhand.limits import ARTICLE_LENGTH
-from evenhand.tables.dates import leading_date
+from evenhand.tables.dates import leading_date, leading_month
 
 # The labelled fields of Nexis, and the layout that its TXT and HTML exports share.
 
 _KEPT = {
-    "author": "byline autor",
-    "section": "section rubrik ressort",
-    "title": "headline überschrift",
-    "highlight": "highlight",
-    "captions": "graphic grafik",
+    "author": "byline autor auteur autore",
+    "section": "section rubrik ressort rubrique sectie sección sezione",
+    "title": "headline überschrift titre kop titular titolo",
+    "highlight": "highlight encart",
+    "captions": "graphic grafik graphique",
     "correction": "correction korrektur",
 }
 _KEYS = {label: key for key, labels in _KEPT.items() for label in labels.split()}
 _ABOVE = "byline|autor|section|rubrik|ressort|headline|überschrift|highlight|length|länge|dateline"
 _ABOVE += "|datumszeile|distribution|series|serie|source|quelle|name|body|text"
+_ABOVE += "|auteur|rubrique|longueur|titre|encart|origine-depeche|sectie|lengte|kop|datumregel"
+_ABOVE += "|sección|longitud|extensión|titular|autore|sezione|lunghezza|titolo"
 _BELOW = "load-date|update|language|sprache|publication-type|publikationstyp|journal[ -]code"
 _BELOW += "|zeitungs-code|graphic|grafik|document-type|dokumenttyp|correction(?:-date)?|korrektur"
 _BELOW += "|bibliographie|notes|url|subject|type|distribution|pub-subject"
 _BELOW += "|person|organi[sz]ation|company|ticker|industry|geographic|country|state|city|region"
-_FIELD = re.compile(rf"({_ABOVE}|{_BELOW}):(?:\s+|$)(.*)", re.IGNORECASE | re.DOTALL)
-_FIELD_ABOVE = re.compile(rf"(?:{_ABOVE.upper()}):(?:\s|$)")
-_FIELD_BELOW = re.compile(rf"(?:{_BELOW.upper()}):(?:\s|$)")
+_BELOW += "|date-chargement|langue|type-publication|code-revue|graphique|taal|publicatie-type"
+_BELOW += "|laaddatum|fecha-carga|idioma|tipo-publicación|data-carico|lingua|tipo-pubblicazione"
+_FIELD = re.compile(rf"({_ABOVE}|{_BELOW})\s?:(?:\s+|$)(.*)", re.IGNORECASE | re.DOTALL)
+_NEXT_FIELD = re.compile(rf"\n\s*(?=(?:{_ABOVE.title()})\s?:\s)")
+_FIELD_ABOVE = re.compile(rf"(?:{_ABOVE.upper()}|Kop)\s?:(?:\s|$)")
+_FIELD_BELOW = re.compile(rf"(?:{_BELOW.upper()})\s?:(?:\s|$)")
 # These labels end an article even where its text has a paragraph that begins with 'UPDATE:'.
 _CLOSING = re.compile(
-    r"(LOAD-DATE|UPDATE):\s+.{6,25}\d$|(LANGUAGE|SPRACHE|PUBLICATION-TYPE|JOURNAL-CODE): .{,40}$"
+    r"(LOAD-DATE|UPDATE|DATE-CHARGEMENT|LAADDATUM|FECHA-CARGA|DATA-CARICO)\s?:\s+.{6,25}\d$"
+    r"|(LANGUAGE|SPRACHE|LANGUE|TAAL|IDIOMA|LINGUA|PUBLICATION-TYPE|JOURNAL-CODE)\s?: .{,40}$"
 )
 COPYRIGHT = re.compile(
-    r"(Copyright|Copy|©)\W+(\(c\)\s*)?\d{4}|All Rights Reserved|Alle Rechte vorb"
+    r"(Copyright|Copy|©)\W+(\(c\)\s*)?\d{4}|All Rights Reserved|Alle Rechte [Vv]orb"
+    r"|Tous droits réservés|Alle rechten voorbehouden"
 )
 _COUNTER = re.compile(
-    r"\s*(?:focus - )?(?:do[ck]ument )?\d[\d,.]* (?:of|von) (\d[\d,.]*)(?: do[ck]ument\w*)?\s*$",
+    r"\s*(?:focus - )?(?:do[ck]umento? )?\d[\d,.]* (?:of|von|van|de|sur|di) (\d[\d,.]*)"
+    r"(?: do[ck]ument\w*)?\s*$",
     re.I,
 )
 _REQUEST = re.compile(r"(?:Download Request|Ausgabeauftrag|Download-Auftrag):[^\d\n]*([\d,\s-]*\d)")
+_LINK = re.compile(
+    r"((Link (to|zu[mr]?|naar|al?)|Lien vers|Enlace al?) [\w'’ -]{3,30}?\s*?)(\s*\1)*$"
+    r"|(PDF-Datei dieses Dokuments|Original Gesamtseiten-PDF|PDF-bestand van dit document"
+    r"|Bekijk de oorspronkelijke pagina:.{,60})$"
+)
+
+
+def without_links(paragraphs: Sequence[str]) -> list[str]:
+    """The archive's links to pages and pictures each have a line, in a paragraph or alone."""
+    kept = ([s for s in text.split("\n") if not _LINK.match(s.strip())] for text in paragraphs)
+    return [text for lines in kept if (text := "\n".join(lines).strip("\n"))]
+
+
+def dated(line: str) -> Record:
+    """A monthly's article gets the first day of the month."""
+    if day := leading_date(line):
+        return {"date": day}
+    month = leading_month(line)
+    return {"date": month, "date_precision": "month"} if month else {}
 
 
 def is_counter(line: str) -> bool:
@@ -59,7 +88,8 @@ def declared(cover: str, counter: str) -> int | None:
 
 
 def fields(paragraphs: Sequence[str]) -> Record:
-    found = (match for paragraph in paragraphs if (match := _FIELD.match(paragraph)))
+    parts = (part for paragraph in paragraphs for part in _NEXT_FIELD.split(paragraph))
+    found = (match for part in parts if (match := _FIELD.match(part)))
     about = {_KEYS[m[1].lower()]: unwrapped(m[2]) for m in found if m[1].lower() in _KEYS}
     if "highlight" in about:
         about["highlight"] = re.sub(r";? *https?://\S+$", "", about["highlight"])
@@ -89,7 +119,7 @@ def classic(source: Source, number: int, paragraphs: Sequence[str]) -> Records:
     about |= {"title": unwrapped("\n".join(rest[:first]))} | fields(
         [*rest[first:start], *rest[end:]]
     )
-    yield article(source, number, about, map(unwrapped, rest[start:end]))
+    yield article(source, number, about, map(unwrapped, without_links(rest[start:end])))
 
 
 def _masthead(paragraphs: Sequence[str]) -> tuple[Record, Sequence[str]]:
@@ -102,6 +132,8 @@ def _masthead(paragraphs: Sequence[str]) -> tuple[Record, Sequence[str]]:
             if names and (date := leading_date(line)):
                 return {"source": names[0], "date": date}, paragraphs[at + 1 :]
             names += [] if COPYRIGHT.match(line) else [line]
+    if month := dated(paragraphs[1].strip()):
+        return {"source": names[0] if names else None, **month}, paragraphs[2:]
     is_undated = re.fullmatch(r"(?s)\s*(Correction Appended|\S+,? \d{4})\s*", paragraphs[1])
     return {"source": names[0] if names else None}, paragraphs[2 if is_undated else 1 :]
 
@@ -142,14 +174,19 @@ def read_html(source: Source) -> Records:
 
 # The text, Word and RTF exports of Nexis, from before Nexis Uni.
 
-_LABEL = re.compile(r"[A-ZÄÖÜ-]{4,}: ")
+_LABEL = re.compile(r"[A-ZÄÖÜÓ-]{4,}\s?: ")
+_WORDS = re.compile(r": \d[\d.,]* (words|Wörter|mots|woorden|palabras|parole)$")
 
 
 def recognises_text(probe: Probe) -> bool:
     """Any report may say 'Document 1 of 3', so one of Nexis's own lines must be there too."""
     top = top_lines(probe)
     own = (COPYRIGHT.match(line) or _is_label(line) or "DOCUMENTS" in line for line in top)
-    return any(map(is_counter, top)) and any(own)
+    if any(map(is_counter, top)):
+        return any(own)
+    # A single article has no counter.
+    is_measured = any(_is_label(line) and _WORDS.search(line) for line in top[:20])
+    return is_measured and any(map(dated, top[1:8]))
 
 
 def _is_label(line: str) -> bool:
@@ -159,6 +196,10 @@ def _is_label(line: str) -> bool:
 def read_text(source: Source) -> Records:
     documents = _documents(source)
     _, cover = next(documents)
+    if first := next(documents, None):
+        documents = chain([first], documents)
+    else:
+        documents, cover = (("", each) for each in _uncounted(cover)), []
     for number, (counter, paragraphs) in enumerate(documents, 1):
         if number == 1:
             source.declared = declared("\n".join(cover), counter)
@@ -168,11 +209,23 @@ def read_text(source: Source) -> Records:
         source.doubts.append(f"{source.path} is cut off in article {number}. Download it again.")
 
 
+def _uncounted(paragraphs: list[str]) -> Iterator[list[str]]:
+    """Single articles that were joined: after one's closing fields come a source and a date."""
+    start, is_closed = 0, False
+    for at, text in enumerate(paragraphs):
+        is_text = not (is_field(text) or COPYRIGHT.match(text))
+        if is_closed and is_text and "date" in _masthead([*paragraphs[at : at + 4], ""])[0]:
+            yield paragraphs[start:at]
+            start, is_closed = at, False
+        is_closed |= bool(_CLOSING.match(text))
+    yield paragraphs[start:]
+
+
 def _documents(source: Source) -> Iterator[tuple[str, list[str]]]:
     """The cover, then each counter with the paragraphs below it."""
     counter, length, longest = "", 0, ARTICLE_LENGTH.value
     blocks: list[list[str]] = [[]]
-    for line in (each.strip().removeprefix("\ufeff") for each in lines_of(source.path)):
+    for line in (each.strip().removeprefix("\ufeff") for each in lines_of(source)):
         if is_counter(line):
             yield counter, ["\n".join(block) for block in blocks if block]
             counter, length, blocks = line, 0, [[]]
@@ -183,104 +236,3 @@ def _documents(source: Source) -> Iterator[tuple[str, list[str]]]:
         if (length := length + len(line)) > longest:
             raise ARTICLE_LENGTH.refusal(f"{source.path}, '{counter}'")
     yield counter, ["\n".join(block) for block in blocks if block]
-
-
-# What Nexis Uni exports: a cover list, then articles that close with 'End of Document'.
-
-_UNI_END = ("End of Document", "Ende des Dokuments", "Dokumentende")
-_BODY = ("Body", "Textkörper", "Text")
-_COUNT = re.compile(r"(?:Do[ck]ument[se]?|Results|Ergebnisse) \((\d+)\)$")
-_JOB = re.compile(r"(Job Number|Auftragsnummer):")
-_LENGTH = re.compile(r"(Length|Länge):\s")
-_BELOW_TEXT = re.compile(
-    r"(Classification|Klassifizierung|Graphic|Grafik|Correction|Notes)$|(Load-Date|Ladedatum):\s"
-)
-_NOT_TEXT = re.compile(
-    r"(ABSTRACT|FULL TEXT|https?://\S+|Link to Image|Link zum PDF-Dokument"
-    r"|PDF-Datei dieses Dokuments|Original Gesamtseiten-PDF)$"
-)
-_KEPT_BELOW = {"Graphic": "captions", "Grafik": "captions", "Correction": "correction"}
-_KEPT_BELOW |= {"Notes": "notes"}
-
-
-def recognises_uni(probe: Probe) -> bool:
-    top = top_lines(probe)[:30]
-    has_cover = any(map(_JOB.match, top)) and any(map(_COUNT.match, top))
-    has_body = any(text in _BODY for text in top)
-    return has_cover or (has_body and any(_LENGTH.match(text) or text in _UNI_END for text in top))
-
-
-def read_uni(source: Source) -> Records:
-    for number, (paragraphs, is_closed) in enumerate(_uni_documents(source), 1):
-        body = _start_of_text(paragraphs)
-        counts = [m for text in paragraphs[:10] if number == 1 and (m := _COUNT.match(text))]
-        if counts and not is_closed and body == len(paragraphs):
-            source.skipped.append(f"{source.path}: it is only the list of results.")
-            return
-        source.declared = int(counts[0][1]) if counts else source.declared
-        if not is_closed:
-            source.doubts.append(f"{source.path} is cut off in article {number}. Export it again.")
-        text = [each for each in paragraphs[body:] if not _NOT_TEXT.match(each)]
-        end = next((at for at, each in enumerate(text) if _BELOW_TEXT.match(each)), len(text))
-        about = _head(paragraphs[:body], has_cover=bool(counts)) | _below(text[end:])
-        yield article(source, number, about, text[:end])
-
-
-def _uni_documents(source: Source) -> Iterator[tuple[list[str], bool]]:
-    paragraphs: list[str] = []
-    length = 0
-    for text in filter(None, map(str.strip, lines_of(source.path))):
-        if text in _UNI_END:
-            yield paragraphs, True
-            paragraphs, length = [], 0
-        else:
-            paragraphs.append(text)
-            ARTICLE_LENGTH.check(length := length + len(text), source.path)
-    if paragraphs:
-        yield paragraphs, False
-
-
-def _start_of_text(paragraphs: Sequence[str]) -> int:
-    marked = (at + 1 for at, text in enumerate(paragraphs) if text in _BODY and at > 1)
-    start = next(marked, None)
-    if start is None:
-        start = next(
-            (at for at, text in enumerate(paragraphs) if _LENGTH.match(text)), len(paragraphs)
-        )
-        while start < len(paragraphs) and is_field(paragraphs[start]):
-            start += 1
-    return start
-
-
-def _head(paragraphs: Sequence[str], has_cover: bool) -> Record:
-    """Headline, source and date stand just above the copyright or the first field."""
-    is_below = (
-        text in _BODY
-        or COPYRIGHT.match(text)
-        or (":\xa0" in text[:15] and is_field(text))
-        or re.match(r"(Section|Length|Byline|Rubrik|Länge):\s", text)
-        for text in paragraphs
-    )
-    end = next((at for at, found in enumerate(is_below) if found and at > 1), len(paragraphs))
-    lines = [unwrapped(text) for text in paragraphs[:end] if text != "Correction Appended"]
-    last_lines = range(len(lines) - 1, max(len(lines) - 4, 0), -1)
-    dated = next((at for at in last_lines if leading_date(lines[at])), None)
-    if dated is None and re.fullmatch(r"\S+,? \d{4}.*", lines[-1] if lines[2:] else ""):
-        dated = len(lines) - 1  # a month or a season
-    names = lines[:dated][-2:] if has_cover else lines[:dated]
-    return {
-        "date": None if dated is None else leading_date(lines[dated]),
-        "source": names[1] if names[1:] else None,
-        "title": names[0] if names else None,
-    } | fields(paragraphs[end:])
-
-
-def _below(paragraphs: Sequence[str]) -> Record:
-    kept: Record = {}
-    key = None
-    for text in paragraphs:
-        if _BELOW_TEXT.match(text) or text.startswith("Correction-Date:"):
-            key = _KEPT_BELOW.get(text)
-        elif key:
-            kept[key] = f"{kept.get(key, '')}\n{text}".lstrip()
-    return kept

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
-from evenhand.claims.formats.archives.lines import article, lines_of, top_lines, unwrapped
+from evenhand.claims.formats import pdf
+from evenhand.claims.formats.archives.lines import article, lines_of, paragraphs_of, top_lines
 from evenhand.claims.formats.documents import recognises_rtf
 from evenhand.claims.formats.source import Probe, Records, Source
+from evenhand.claims.formats.wrapping import unwrapped
 from evenhand.claims.schema import Record
 from evenhand.tables.dates import leading_date
 
@@ -21,6 +24,8 @@ _NAME = r"[A-ZÄÖÜ][\w.'-]+(?: (?:von |van |de )?[A-ZÄÖÜ][\w.'-]+){1,2}"
 _BYLINE = re.compile(rf"(?:[Vv]on |VON )?({_NAME}(?:(?:,| und) {_NAME})*)\*?(?: aus [\w -]+)?$")
 _LABEL = re.compile(r" *(Ressort|Rubrik|Ausgabe):")
 _CAPTION = re.compile(r"(Bild|Foto|Grafik|Abbildung): ")
+_AROUND = re.compile(r"Dokumente$|(©|\(c\)) GBI-Genios|Seite \d+ von \d+$")  # on each page of a PDF
+_LAST = re.compile(r"Alle Rechte vorbehalten|https?://|Dokumentnummer:|Dauerhafte Adresse")
 _WIDEST_WRAP = 130
 
 
@@ -29,18 +34,26 @@ def recognises(probe: Probe) -> bool:
         is_named = re.search("Dokumentnummer|wiso-net|GBI-Genios", probe.text)
         return bool(is_named) and "Quelle:" in probe.text
     top = top_lines(probe)
+    if pdf.recognises(probe) and any("GBI-Genios" in line or "wiso-net" in line for line in top):
+        return any(_HEADER.match(line.removeprefix("Quelle:")) for line in top)
     return any(map(_HEADER.match, top)) and bool(_CLOSING.search("\n".join(top)))
 
 
 def read(source: Source) -> Records:
-    text, start = "\n".join(lines_of(source.path)), 0
+    is_pdf = pdf.recognises(source.probe)
+    text, start = "\n".join(s for s in lines_of(source) if not (is_pdf and _AROUND.match(s))), 0
     closings = list(_CLOSING.finditer(text))
     for number, closing in enumerate(closings, 1):
         lines = text[start : closing.start()].split("\n")
         start = closing.end()
         cited = closing[1].partition("|")[0].split()
         headers = [at for at, line in enumerate(lines) if line.split() == cited][-1:]
-        headers += [at for at, line in enumerate(lines) if _HEADER.match(line)]
+        found = [(at, m["date"]) for at, m in enumerate(map(_HEADER.match, lines)) if m]
+        # A table of contents lists the same lines above the first article.
+        headers += [at for at, day in reversed(found) if is_pdf and day in closing[1]]
+        headers += [at for at, _ in found]
+        if is_pdf:
+            lines, headers = _in_blocks(source, lines, headers, closing[1]), [0]
         if not headers:
             source.skipped.append(f"{source.path}, article {number}: its first line is missing.")
             continue
@@ -49,6 +62,17 @@ def read(source: Source) -> Records:
         about["section"] = about["section"] or (listed and listed[1].strip())
         yield article(source, number, about, body)
     source.declared = len(closings) + sum(bool(_HEADER.match(s)) for s in text[start:].split("\n"))
+
+
+def _in_blocks(source: Source, lines: list[str], headers: list[int], cited: str) -> list[str]:
+    """A PDF's lines as the other exports have them. Some name the source only below the text."""
+    ends = [at for at, line in enumerate(lines) if _LAST.match(line)]
+    header = lines[headers[0]] if headers else cited
+    rest = [line for line in lines[max(headers[:1] or ends, default=-1) + 1 :] if line]
+    labels = list(takewhile(_LABEL.match, rest))
+    title, *body = rest[len(labels) :] or [""]
+    blocks = [title, *paragraphs_of(source, body)]
+    return [header, *labels, *(line for block in blocks for line in ("", block))]
 
 
 def _article(lines: Sequence[str]) -> tuple[Record, list[str]]:
