@@ -2,15 +2,62 @@
 
 import json
 import os
+import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from evenhand.errors import EvenhandError
 
 RUN_FORMAT_VERSION = 1
+_PATIENCE = (0.1, 0.2, 0.5, 1, 2, 4)  # seconds between tries at a rename
+
+
+@contextmanager
+def locked(out: Path | None) -> Iterator[None]:
+    """Hold an output against other runs. The system frees it when a run is killed."""
+    with ExitStack() as held:
+        if out is not None:
+            _lock(Path(out), held)
+        yield
+
+
+def _lock(out: Path, held: ExitStack) -> None:
+    from filelock import FileLock, Timeout  # takes a moment to import
+
+    # Where no lock can be made, the checks of the output say why, or the run goes on without.
+    with suppress(OSError, NotImplementedError):
+        whole = out.resolve()
+        for folder in reversed([each for each in whole.parents if not each.exists()]):
+            held.callback(_remove, folder.rmdir)
+        lock = FileLock(whole.parent / f".{whole.name}.lock", blocking=False, is_singleton=True)
+        try:
+            held.enter_context(lock)
+        except Timeout:
+            raise EvenhandError(
+                f"{out} is being written by another run. Wait for that to end, or stop it. "
+                "Or give --out another name."
+            ) from None
+        if lock.lock_counter == 1:
+            held.callback(_remove, Path(lock.lock_file).unlink)
+
+
+def _remove(removal: Callable[[], None]) -> None:
+    with suppress(OSError):
+        removal()
+
+
+def rename(path: Path, target: Path) -> None:
+    """On Windows, a virus scanner or a sync client holds a new file for a moment."""
+    for seconds in _PATIENCE:
+        with suppress(PermissionError):
+            path.replace(target)
+            return
+        time.sleep(seconds)
+    path.replace(target)
 
 
 def check_output_file(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
@@ -56,7 +103,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
         yield staged
         with staged.open("rb+") as file:
             os.fsync(file.fileno())
-        staged.replace(path)
+        rename(staged, path)
     finally:
         staged.unlink(missing_ok=True)
 
@@ -66,17 +113,21 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     """Yield a folder to fill, whose files and folders then move to `path`. Others there stay."""
     home = path if path.is_dir() else path.parent
     home.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".partial", ".", home) as temporary:
-        staged = Path(temporary) / "output"
-        staged.mkdir()
+    # Not by tempfile, whose folders are private on Windows, like all that is moved out of them.
+    temporary = home / f".{secrets.token_hex(4)}.partial"
+    staged = temporary / "output"
+    staged.mkdir(parents=True)
+    try:
         yield staged
         if home != path:
-            staged.rename(path)
+            rename(staged, path)
         else:
             for file in staged.iterdir():
                 if file.is_dir() and (path / file.name).exists():
-                    (path / file.name).rename(Path(temporary) / f"old-{file.name}")
-                file.replace(path / file.name)
+                    rename(path / file.name, temporary / f"old-{file.name}")
+                rename(file, path / file.name)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)
 
 
 def move_into(folder: Path, out: Path) -> None:
@@ -110,7 +161,11 @@ def work_folder(out: Path, manifest: Mapping[str, object], force: bool) -> Itera
 
     The manifest holds all that the result depends on, so that only the same job resumes.
     """
-    work = Path(f"{out.resolve()}.partial")
+    with locked(out):
+        yield from _work_folder(Path(f"{out.resolve()}.partial"), manifest, force)
+
+
+def _work_folder(work: Path, manifest: Mapping[str, object], force: bool) -> Iterator[Path]:
     record = work / "manifest.json"
     wanted = json.loads(json.dumps({"format_version": RUN_FORMAT_VERSION, **manifest}))
     if record.exists():

@@ -8,6 +8,7 @@ import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from evenhand import EvenhandError, tables
 from tests.files import zipped
@@ -108,8 +109,10 @@ def test_a_workbook_with_its_texts_apart_as_excel_writes_it(tmp_path):
     row = b'<row><c t="s"><v>1</v></c><c t="s"><v>0</v></c></row></sheetData>'
     with zipfile.ZipFile(tmp_path / "a.xlsx") as archive:
         parts = {n: archive.read(n).replace(b"</sheetData>", row) for n in archive.namelist()}
-    parts["xl/sharedStrings.xml"] = """<sst xmlns="urn:x"><si><r><t>Grü</t></r><r><t>ße_x000D_.</t>
-    </r><rPh><t>x</t></rPh></si><si><t>007</t></si></sst>"""
+    parts["xl/sharedStrings.xml"] = f"""<sst xmlns="{SHEET_MAIN_NS}"><si><r><t>Grü</t></r><r>
+    <t>ße_x000D_.</t></r><rPh sb="0" eb="1"><t>x</t></rPh></si><si><t>007</t></si></sst>"""
+    listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace(b"</Types>", listed.encode())
     (tmp_path / "a.xlsx").write_bytes(zipped(parts))
     assert codes(tmp_path / "a.xlsx") == [("007", "Grüße\r.")]
 

@@ -2,18 +2,44 @@
 
 import io
 import logging
+import os
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
 from evenhand import EvenhandError, __version__
 from evenhand.cli import claims, demo, diffusion
+from evenhand.runs import locked
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(demo.demo)
 app.add_typer(claims.app, name="claims")
 app.add_typer(diffusion.app, name="diffusion")
+
+
+def _lock_outputs(group: typer.Typer) -> None:
+    """Each command holds its --out from the start, so that a second is refused before any work."""
+    for command in group.registered_commands:
+        command.callback = command.callback and _holding_out(command.callback)
+    for inner in group.registered_groups:
+        if inner.typer_instance:
+            _lock_outputs(inner.typer_instance)
+
+
+def _holding_out(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        is_first = os.environ.get("RANK", "0") == "0"  # torchrun's processes make one run
+        with locked(arguments.get("out") if is_first else None):
+            command(**arguments)
+
+    return run
+
+
+_lock_outputs(app)
 
 
 def _print_version(wanted: bool) -> None:

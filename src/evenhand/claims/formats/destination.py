@@ -14,7 +14,7 @@ from evenhand.claims.formats.hints import HEADINGS
 from evenhand.claims.schema import Article, Claim, Coding, Record, present
 from evenhand.claims.store import Store
 from evenhand.errors import EvenhandError
-from evenhand.runs import check_output_file, replacing_file
+from evenhand.runs import check_output_file, rename, replacing_file
 from evenhand.tables.grids import as_text, tidy
 from evenhand.tables.table import AS_WRITTEN
 
@@ -151,4 +151,4 @@ class Destination:
         for earlier in work.glob(".output.*"):
             earlier.unlink()
         replace(self, path=staged, force=True).write(articles)
-        staged.replace(self.path.resolve())
+        rename(staged, self.path.resolve())

@@ -69,15 +69,14 @@ def read(source: Source) -> Records:
 
 def _extracted(page: Element) -> tuple[str, Record]:
     with warnings.catch_warnings(action="ignore"):  # of a proxy library that isn't needed
-        import trafilatura  # takes a moment to import
+        from trafilatura import bare_extraction  # takes a moment to import
+        from trafilatura.settings import Extractor
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
-    found: Any = trafilatura.bare_extraction(
-        deepcopy(page),
-        include_comments=False,
-        with_metadata=True,
-        prune_xpath=_NOT_TEXT,
-        date_extraction_params={"original_date": True, "extensive_search": False},
-    )
+    dates: Any = {"original_date": True, "extensive_search": False}
+    options = Extractor(output_format="python", comments=False, with_metadata=True, date_params=dates)
+    # Below this size it takes all of the page's words, though the page itself may be that small.
+    options.min_extracted_size = min(options.min_extracted_size, len(page.text_content()) // 5)
+    found: Any = bare_extraction(deepcopy(page), options=options, prune_xpath=_NOT_TEXT)
     if found is None:
         return "", {}
     about = {"title": found.title, "date": _with_time(found.date, page), "author": found.author}

@@ -171,7 +171,7 @@ def check_named_columns(hints: Hints, *intakes: Intake) -> None:
     for key, name in hints.columns.items():
         if name and (key, plain(name)) not in read:
             raise EvenhandError(
-                f"No table that was read has a column '{name}' to use as the {key}. "
+                f"There is no table with a column '{name}' to use as the {key}. "
                 f"Check the spelling in --column {key}={name}."
             )
 
@@ -198,12 +198,17 @@ def read(
         encoding: That of the text files which aren't Unicode, such as `cp1250` or `mac_roman`.
     """
     hints = Hints.checked(columns, labels, date_order, encoding)
-    intake = Intake(find_files([Path(path) for path in paths]), hints)
-    check_named_columns(hints, intake)
-    return corpus_of(intake)
+    return read_each([[Path(path) for path in paths]], hints)[0]
 
 
-def corpus_of(intake: Intake) -> Corpus:
+def read_each(groups: Iterable[Sequence[Path]], hints: Hints) -> list[Corpus]:
+    """Return a corpus for each group of files."""
+    intakes = [Intake(find_files(paths), hints) for paths in groups]
+    check_named_columns(hints, *intakes)
+    return [_corpus_of(intake) for intake in intakes]
+
+
+def _corpus_of(intake: Intake) -> Corpus:
     """Warns of what was left out or is in doubt."""
     for message in intake.unreadable:
         log.warning("Left out %s", message)

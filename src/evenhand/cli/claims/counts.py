@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from evenhand import EvenhandError, claims
+from evenhand.cli.claims import reading
 from evenhand.cli.claims.options import Coder
 from evenhand.cli.options import Force, Json
 from evenhand.cli.output import finish, show
@@ -61,7 +62,7 @@ def count(
         raise EvenhandError(f"--precision takes a share such as 10%, not '{precision}'.")
     if out:
         check_output_folder(out, force)
-    corpus, sample = claims.read(predicted), claims.read(checked) if checked else None
+    corpus, sample = reading.read_both([predicted], checked)
     report = claims.count(corpus, checked=sample, by=by, precision=share, coder=coder, model=model)
     if out:
         report.save(out, force=force)

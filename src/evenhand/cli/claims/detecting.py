@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from evenhand import EvenhandError, claims
+from evenhand import EvenhandError
 from evenhand.claims.methods import Method
 from evenhand.cli.claims import options as its
+from evenhand.cli.claims import reading
 from evenhand.cli.options import Device, Force
 from evenhand.cli.output import finish
 
@@ -59,7 +60,7 @@ def detect(
         shards = shards or (None if out.suffix else "jsonl")
     elif address or workers:
         raise EvenhandError("--address and --workers are for Ray. Add --engine ray.")
-    corpus = claims.read(*inputs)
+    corpus = reading.read(*inputs)
     output = (
         Shards(out, shards, force, corpus.files)
         if shards
@@ -88,7 +89,7 @@ def mask(
     from evenhand.claims.formats.destination import Destination, article_rows
     from evenhand.claims.masking.masker import mask_corpus
 
-    corpus = claims.read(*inputs)
+    corpus = reading.read(*inputs)
     destination = Destination(out, force, delimiter, corpus.files)
     destination.write(mask_corpus(corpus, method, language, tagger), article_rows)
     log.info("Wrote %s", out)

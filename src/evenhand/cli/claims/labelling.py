@@ -8,6 +8,7 @@ import typer
 
 from evenhand import claims
 from evenhand.cli.claims import options as its
+from evenhand.cli.claims import reading
 from evenhand.cli.options import Device, Force, Seed
 from evenhand.cli.output import finish
 from evenhand.runs import check_output_file
@@ -29,7 +30,7 @@ def actors(
     from evenhand import tables
     from evenhand.claims.actors.draft_aliases import draft_actors
 
-    corpus = claims.read(*corpora)
+    corpus = reading.read(*corpora)
     tables.check_destination(out, delimiter)
     check_output_file(out, force, corpus.files)
     tables.write(draft_actors(corpus), out, delimiter)
@@ -54,7 +55,7 @@ def codebook(
     """Draft a codebook by grouping similar claims, to edit and then apply with `label`."""
     from evenhand import tables
 
-    corpus = claims.read(*corpora)
+    corpus = reading.read(*corpora)
     tables.check_destination(out, delimiter)
     check_output_file(out, force, corpus.files)
     from evenhand.claims.categories.clustering import draft_codebook
@@ -88,7 +89,7 @@ def label(
     from evenhand.claims.formats.destination import Destination
     from evenhand.claims.labelling import check_request
 
-    corpus = claims.read(*corpora)
+    corpus = reading.read(*corpora)
     inputs = [*corpus.files, *(each for each in (codebook, actors) if each and each.exists())]
     destination = Destination(out, force, delimiter, inputs)
     check_request(corpus, bool(codebook), bool(model), bool(actors))

@@ -16,6 +16,7 @@ from evenhand.claims.networks.settings import (
     TimeUnit,
 )
 from evenhand.cli.claims.options import Delimiter, pairs
+from evenhand.cli.claims import reading
 from evenhand.cli.options import Force, Json, Seed
 from evenhand.cli.output import finish, show
 
@@ -147,7 +148,7 @@ def network(
 
     output = Output(out, coalitions, type, force, delimiter)
     output.check([path for path in (*corpora, codebook, checked) if path and path.exists()])
-    corpus, sample = claims.read(*corpora), claims.read(checked) if checked else None
+    corpus, sample = reading.read_both(corpora, checked)
     made = claims.network(
         corpus,
         type=type,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from evenhand import claims
+from evenhand.cli.claims import reading
 from evenhand.cli.claims.options import Embedder, ModelEncoder, ModelTagger
 from evenhand.cli.options import Device
 from evenhand.cli.output import finish
@@ -49,7 +49,7 @@ def review(
     from evenhand.claims.review.suggest import Detectors, RuntimeOptions
 
     # A mistake in any of these should not leave a new, empty project behind.
-    corpus = claims.read(*inputs) if inputs else None
+    corpus = reading.read(*inputs) if inputs else None
     for path, check in ((model, read_info), (codebook, read_codebook)):
         if path:
             check(path)

@@ -9,6 +9,7 @@ import typer
 from evenhand import claims
 from evenhand.claims.methods import Method
 from evenhand.cli.claims import options as its
+from evenhand.cli.claims import reading
 from evenhand.cli.options import Device, Force, Json, OutFolder, Seed
 from evenhand.cli.output import finish, show
 from evenhand.runs import check_output_folder
@@ -39,7 +40,7 @@ def train(
     force: Force = False,
 ) -> None:
     """Train a detector on coded articles. If it is stopped, the same command resumes."""
-    corpus = claims.read(*corpora)
+    corpus = reading.read(*corpora)
     detector = claims.train(
         corpus,
         method=method,
@@ -80,7 +81,7 @@ def audit(
     """Measure a detector on coded articles: how well it does, and whom it overlooks."""
     from evenhand.claims.gold import articles_to_audit
 
-    corpus = claims.read(*corpora)
+    corpus = reading.read(*corpora)
     articles = articles_to_audit(corpus, coder)
     if out:
         check_output_folder(out, force)
@@ -122,7 +123,7 @@ def compare(
     force: Force = False,
 ) -> None:
     """Run the paper's experiments on your corpus. If it is stopped, the same command resumes."""
-    corpus, other_domain = claims.read(*corpora), claims.read(test) if test else None
+    corpus, other_domain = reading.read_both(corpora, test)
     report = claims.compare(
         corpus,
         methods=methods.replace(",", " ").split() if methods else None,
