@@ -112,7 +112,9 @@ def test_a_workbook_with_its_texts_apart_as_excel_writes_it(tmp_path):
     parts["xl/sharedStrings.xml"] = f"""<sst xmlns="{SHEET_MAIN_NS}"><si><r><t>Grü</t></r><r>
     <t>ße_x000D_.</t></r><rPh sb="0" eb="1"><t>x</t></rPh></si><si><t>007</t></si></sst>"""
     listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
-    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace(b"</Types>", listed.encode())
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace(
+        b"</Types>", listed.encode()
+    )
     (tmp_path / "a.xlsx").write_bytes(zipped(parts))
     assert codes(tmp_path / "a.xlsx") == [("007", "Grüße\r.")]
 

@@ -14,7 +14,7 @@ from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.limits import ARTICLE_LENGTH
 from evenhand.tables.containers import damaged, protected
 
-PAGE_NUMBER = re.compile(r"(Page|Seite|Pagina|Página) \d+ (of|von|sur|de|van|di) \d+", re.I)
+_PAGE_NUMBER = r"(Page|Seite|Pagina|Página) \d+ (of|von|sur|de|van|di) \d+"
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 _LARGER = 1.15  # a headline's type, against that of most of the page
 
@@ -46,6 +46,11 @@ def pages(source: Source) -> Iterator[Page]:
         source.doubts.append(
             f"{source.path}: pages without text, scanned perhaps: {', '.join(blank)}."
         )
+
+
+def without_page_number(line: str) -> str:
+    """It may share its line with the page's head or foot."""
+    return re.sub(rf"^{_PAGE_NUMBER}\s*|\s*{_PAGE_NUMBER}$", "", line)
 
 
 def _pages(path: Path) -> Iterator[Page]:

@@ -73,7 +73,9 @@ def _extracted(page: Element) -> tuple[str, Record]:
         from trafilatura.settings import Extractor
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
     dates: Any = {"original_date": True, "extensive_search": False}
-    options = Extractor(output_format="python", comments=False, with_metadata=True, date_params=dates)
+    options = Extractor(
+        output_format="python", comments=False, with_metadata=True, date_params=dates
+    )
     # Below this size it takes all of the page's words, though the page itself may be that small.
     options.min_extracted_size = min(options.min_extracted_size, len(page.text_content()) // 5)
     found: Any = bare_extraction(deepcopy(page), options=options, prune_xpath=_NOT_TEXT)

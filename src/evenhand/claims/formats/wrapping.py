@@ -9,7 +9,7 @@ _WIDEST = 170  # characters in a wrapped line
 _CLOSED = re.compile(r"""[.!?:…]["'“”’«»)\]]*$""")
 _APART = re.compile(r"\s{2}|\t|[•▪■*–-] |[A-ZÄÖÜ][\w-]{2,15}:\s")  # indented, listed or labelled
 _LABEL = re.compile(r"(Dat(e|um)|Source|Quelle|Tit(le|el)|Auth?or|Section|Ressort):")
-_HYPHEN = re.compile(r"(\w+) ?[-‐\xad]$")
+_HYPHEN = re.compile(r"\b(\w+) ?[-‐\xad]$")
 _CONJUNCTIONS = frozenset("und oder bis sowie bzw noch and or to et ou".split())
 _COLOURS = re.compile("(rot|grün|schwarz|gelb)(e[mnrs]?)?", re.IGNORECASE)
 _BROKEN_COMPOUND = re.compile(rf"(?<=\w-)\n(?!(?:{'|'.join(_CONJUNCTIONS)})\b)")
@@ -34,9 +34,13 @@ def reflowed(lines: Sequence[str], *, typeset: bool = False, hyphenated: bool = 
         return [unwrapped(line) for line in lines if line]
     width = median(broken) if broken else max([60, *map(len, lines)])
     words = set(re.findall(r"\w+(?:-\w+)?", " ".join(lines).lower()))
+    # A PDF's text may have a space before each hyphen, but then its dashes are longer ones.
+    if hyphenated and not any(" - " in line for line in lines):
+        lines = [re.sub(r"(?<=[a-zäöüß]) -$", "-", line) for line in lines]
     paragraphs: list[list[str]] = []
     for above, line in pairwise(["", *lines]):
-        if line and _is_wrapped(above, line, width):
+        is_begun = bool(above) and len(paragraphs[-1]) > 1
+        if line and _is_wrapped(above, line, width, is_begun):
             paragraphs[-1][-1] = _before(line.strip(), paragraphs[-1][-1], words, hyphenated)
             paragraphs[-1].append(line.strip())
         elif line:
@@ -52,7 +56,8 @@ def _breaks_off(line: str, below: str) -> bool:
     return has_kept_space or (not _CLOSED.search(line) and (is_continued or line[-1] in ",\xad"))
 
 
-def _is_wrapped(line: str, below: str, width: float) -> bool:
+def _is_wrapped(line: str, below: str, width: float, is_begun: bool) -> bool:
+    """A short line ends a paragraph, or is a subheading, unless a sentence is under way."""
     if _breaks_off(line, below) or (len(line) <= _WIDEST and _HYPHEN.search(line)):
         return True
     if (
@@ -64,7 +69,9 @@ def _is_wrapped(line: str, below: str, width: float) -> bool:
         return False
     # It is wrapped if the next word would hardly have fitted.
     filled = (len(line) + 1 + len(below.split()[0])) / width
-    return width > 20 and filled > (1.0 if _CLOSED.search(line) else 0.85)
+    if _CLOSED.search(line):
+        return width > 20 and filled > 1
+    return filled > (0.6 if is_begun else 0.85) and (is_begun or width > 20)
 
 
 def _before(below: str, line: str, words: set[str], hyphenated: bool) -> str:
@@ -85,6 +92,7 @@ def _before(below: str, line: str, words: set[str], hyphenated: bool) -> str:
         or f"{left}-{right[0]}".lower() in words
         or bool(_COLOURS.fullmatch(left) and _COLOURS.match(right[0]))
     )
-    if not is_compound and (hyphenated or is_one_word):
+    is_dash = line[-2] == " "
+    if not is_compound and (is_one_word or (hyphenated and not is_dash)):
         return whole
-    return f"{line} " if line[-2] == " " else line  # a dash
+    return f"{line} " if is_dash else line

@@ -36,7 +36,7 @@ def lines_of(source: Source) -> Iterator[str]:
         yield from text_of(source).split("\n")
     elif pdf.recognises(source.probe):
         found = (line for page in pdf.pages(source) for line in page.lines)
-        yield from (line for line in found if not pdf.PAGE_NUMBER.match(line))
+        yield from filter(None, map(pdf.without_page_number, found))
     else:
         with open_text(source.path, source.hints.encoding) as file:
             yield from (line.rstrip("\r\n") for line in lines(file))

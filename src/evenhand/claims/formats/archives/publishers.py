@@ -111,7 +111,9 @@ def _is_notice(line: str) -> bool:
 
 
 def _is_page(line: str) -> bool:
-    return len(line) < 100 and bool(_PAGE.match(line) or pdf.PAGE_NUMBER.fullmatch(line))
+    return len(line) < 100 and bool(
+        _PAGE.match(line) or (line and not pdf.without_page_number(line))
+    )
 
 
 def _cited(line: str) -> Record:

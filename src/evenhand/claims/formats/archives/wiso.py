@@ -24,7 +24,7 @@ _NAME = r"[A-ZÄÖÜ][\w.'-]+(?: (?:von |van |de )?[A-ZÄÖÜ][\w.'-]+){1,2}"
 _BYLINE = re.compile(rf"(?:[Vv]on |VON )?({_NAME}(?:(?:,| und) {_NAME})*)\*?(?: aus [\w -]+)?$")
 _LABEL = re.compile(r" *(Ressort|Rubrik|Ausgabe):")
 _CAPTION = re.compile(r"(Bild|Foto|Grafik|Abbildung): ")
-_AROUND = re.compile(r"Dokumente$|(©|\(c\)) GBI-Genios|Seite \d+ von \d+$")  # on each page of a PDF
+_AROUND = re.compile(r"Dokumente$|(©|\(c\)) GBI-Genios")  # on each page of a PDF
 _LAST = re.compile(r"Alle Rechte vorbehalten|https?://|Dokumentnummer:|Dauerhafte Adresse")
 _WIDEST_WRAP = 130
 
@@ -47,10 +47,10 @@ def read(source: Source) -> Records:
         lines = text[start : closing.start()].split("\n")
         start = closing.end()
         cited = closing[1].partition("|")[0].split()
-        headers = [at for at, line in enumerate(lines) if line.split() == cited][-1:]
         found = [(at, m["date"]) for at, m in enumerate(map(_HEADER.match, lines)) if m]
         # A table of contents lists the same lines above the first article.
-        headers += [at for at, day in reversed(found) if is_pdf and day in closing[1]]
+        headers = [at for at, day in reversed(found) if is_pdf and day in closing[1]]
+        headers += [at for at, line in enumerate(lines) if line.split() == cited][-1:]
         headers += [at for at, _ in found]
         if is_pdf:
             lines, headers = _in_blocks(source, lines, headers, closing[1]), [0]
