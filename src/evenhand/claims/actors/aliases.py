@@ -1,5 +1,6 @@
 """The table of aliases and dated affiliations, which merges names across articles."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,6 +15,8 @@ from evenhand.errors import EvenhandError
 from evenhand.tables.dates import order_shown_by
 from evenhand.tables.headers import plain
 
+log = logging.getLogger(__name__)
+
 COLUMNS = {
     "alias": [
         *"alias aliases aliase variant variants variante varianten".split(),
@@ -23,12 +26,38 @@ COLUMNS = {
     ],
     "actor": ["actor", "akteur", "canonical", "canonical name"],
     "kind": ["kind", "actor kind", "type", "art", "typ"],
-    "organization": ["organization", "organisation", "affiliation", "party", "partei"],
-    "from": ["from", "start", "since", "von", "ab", "seit", "gültig ab", "valid from"],
-    "until": ["until", "to", "end", "bis", "gültig bis", "valid until"],
+    "organization": [
+        "organization",
+        "organisation",
+        "affiliation",
+        "party",
+        "partei",
+        *"fraktion institution zugehörigkeit parteizugehörigkeit parliamentary_group parti".split(),
+    ],
+    "from": [
+        "from",
+        "start",
+        "since",
+        "von",
+        "ab",
+        "seit",
+        "gültig ab",
+        "valid from",
+        *"beginn anfang begin start_date startdatum gültig_von eintritt début".split(),
+    ],
+    "until": [
+        "until",
+        "to",
+        "end",
+        "bis",
+        "gültig bis",
+        "valid until",
+        *"ende end_date enddatum valid_to austritt fin".split(),
+    ],
 }
 _KINDS: dict[str, str] = {kind: kind for kind in KINDS}
 _KINDS |= {"organisation": "organization", "gruppe": "group", "": ""}
+_DRAFTED = ("claims", "stated")  # what `claims actors` adds for the reader
 _STILL = ("heute", "today", "present", "now")
 ALWAYS = ("0000-01-01", "9999-12-31")
 
@@ -61,6 +90,15 @@ def read_entries(path: Path) -> list[AliasRow]:
         raise EvenhandError(
             f"{table.place} has no column 'alias', 'kind' or 'organization', and so would change "
             "nothing. Give a column one of those headings."
+        )
+    table.warn_of_encoding()
+    filled = dict.fromkeys(heading for row in table for heading in row.others)
+    if unused := [heading for heading in filled if heading not in _DRAFTED]:
+        log.warning(
+            "%s: these columns are not used: %s. Those that are read are headed %s.",
+            table.place,
+            ", ".join(f"'{heading:.40}'" for heading in unused),
+            ", ".join(COLUMNS),
         )
     return [*entries, *_listed_in_one_cell(entries)]
 

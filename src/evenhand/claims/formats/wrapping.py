@@ -60,18 +60,14 @@ def _is_wrapped(line: str, below: str, width: float, is_begun: bool) -> bool:
     """A short line ends a paragraph, or is a subheading, unless a sentence is under way."""
     if _breaks_off(line, below) or (len(line) <= _WIDEST and _HYPHEN.search(line)):
         return True
-    if (
-        not line
-        or _APART.match(below)
-        or _LABEL.match(line)
-        or len(line) > min(1.4 * width, _WIDEST)
-    ):
+    if not 0 < len(line) <= min(1.4 * width, _WIDEST) or any(map(_LABEL.match, (line, below))):
         return False
-    # It is wrapped if the next word would hardly have fitted.
+    # It is full if the next word would hardly have fitted.
     filled = (len(line) + 1 + len(below.split()[0])) / width
-    if _CLOSED.search(line):
-        return width > 20 and filled > 1
-    return filled > (0.6 if is_begun else 0.85) and (is_begun or width > 20)
+    if is_begun and not _CLOSED.search(line):
+        return filled > 0.85 or not _APART.match(below)
+    is_full = width > 20 and filled > (1 if _CLOSED.search(line) else 0.85)
+    return is_full and not _APART.match(below)
 
 
 def _before(below: str, line: str, words: set[str], hyphenated: bool) -> str:
