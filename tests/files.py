@@ -53,7 +53,12 @@ def pdf(*pages, password=None):
     writer = PdfWriter()
     for text in pages:
         page, stream = writer.add_blank_page(595, 842), StreamObject()
-        stream.set_data(f"BT /F1 12 Tf 50 800 Td ({text}) Tj ET".encode("cp1252"))
+        shown = (  # a line that begins with # is set large
+            f"BT /F1 {20 if line[:1] == '#' else 10} Tf 50 {800 - 24 * number} Td "
+            f"<{line.removeprefix('#').encode('cp1252').hex()}> Tj ET"
+            for number, line in enumerate(text.split("\n"))
+        )
+        stream.set_data("\n".join(shown).encode())
         page[NameObject("/Resources")] = entries(Font=entries(F1=font))
         page.replace_contents(stream)
     if password is not None:

@@ -5,6 +5,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+from huggingface_hub import close_session, constants, hf_api
 
 
 class _Files(SimpleHTTPRequestHandler):
@@ -28,6 +29,19 @@ def server(tmp_path):
 
 
 @pytest.fixture
-def refusing_hub(server, monkeypatch):
-    monkeypatch.setattr("evenhand.hub.try_to_load_from_cache", lambda name, file: None)
-    monkeypatch.setattr("evenhand.hub.hf_hub_url", lambda name, file: f"{server[1]}/{name}/{file}")
+def refusing_hub(server, tmp_path, monkeypatch):
+    import transformers.utils.hub
+
+    address = server[1]
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    close_session()  # the next one reads that setting
+    for client in hf_api.api, transformers.utils.hub.hf_api():
+        monkeypatch.setattr(client, "endpoint", address)
+    monkeypatch.setattr(constants, "ENDPOINT", address)
+    template = address + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    yield
+    close_session()

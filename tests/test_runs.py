@@ -1,6 +1,10 @@
+import subprocess
+import sys
+from types import SimpleNamespace
+
 import pytest
 
-from evenhand import EvenhandError
+from evenhand import EvenhandError, runs
 from evenhand.runs import check_output_file, replacing_file, replacing_folder, resumable
 
 
@@ -68,3 +72,54 @@ def test_a_file_that_another_program_holds_is_refused_before_the_work(tmp_path, 
     monkeypatch.setattr(type(tmp_path), "open", locked)
     with pytest.raises(EvenhandError, match="open in another program"):
         check_output_file(tmp_path / "open.xlsx", force=True)
+
+
+HOLDER = """import sys, pathlib, evenhand.runs as runs
+with runs.locked(pathlib.Path(sys.argv[1])):
+    print(flush=True)
+    input()"""
+
+
+def test_a_second_run_is_refused_until_the_first_is_killed(tmp_path, run):
+    (tmp_path / "a.txt").write_text("Eins.")
+    command = "claims", "import", tmp_path / "a.txt", "--out", (out := tmp_path / "out.jsonl")
+    with subprocess.Popen([sys.executable, "-c", HOLDER, out], stdin=-1, stdout=-1) as first:
+        first.stdout.readline()
+        status, _, message = run(*command, "--force")
+        assert (status, "written by another run" in message) == (2, True)
+        with pytest.raises(EvenhandError, match="another run"), resumable(out, {}, force=True):
+            pass
+        first.kill()
+    assert run(*command)[0] == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.txt", "out.jsonl"]
+
+
+def test_a_lock_leaves_no_folders_behind(tmp_path):
+    with runs.locked(tmp_path / "a" / "b" / "out"), runs.locked(tmp_path / "a" / "b" / "out"):
+        assert (tmp_path / "a" / "b").is_dir()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_rename_that_is_blocked_for_a_moment_is_tried_again(tmp_path, monkeypatch):
+    faults, replace = [PermissionError()], type(tmp_path).replace
+
+    def blocked(path, target):
+        if faults:
+            raise faults.pop()
+        replace(path, target)
+
+    monkeypatch.setattr(type(tmp_path), "replace", blocked)
+    with replacing_file(tmp_path / "a") as staged:
+        staged.write_text("new")
+    assert ((tmp_path / "a").read_text(), faults) == ("new", [])
+
+
+def test_output_is_staged_with_the_permissions_of_any_new_folder(tmp_path):
+    (tmp_path / "plain").mkdir()
+    with replacing_folder(tmp_path / "out") as staged:
+        assert staged.parent.stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+def test_windows_leaves_less_room_for_a_path(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "sys", SimpleNamespace(platform="win32"))
+    assert len(str(tmp_path)) + runs.room_below(tmp_path) == 259

@@ -5,13 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import (
-    constants,
-    get_hf_file_metadata,
-    hf_hub_download,
-    hf_hub_url,
-    try_to_load_from_cache,
-)
+from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils.tqdm import enable_progress_bars
 from safetensors import SafetensorError
@@ -36,13 +30,11 @@ def load_pretrained(
     # and fetch that copy too, in a thread that keeps the process from ending.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
-        if not Path(name).is_dir():
-            if (cached := _from_cache(kind, name, options)) is not None:
-                return cached
-            _check_hub(name)
+        if not Path(name).is_dir() and (cached := _from_cache(kind, name, options)) is not None:
+            return cached
         return kind.from_pretrained(name, **options)
     except (OSError, ValueError, SafetensorError) as error:
-        cause = first_line(error)
+        cause = _explain(error)
         if Path(name).is_dir():
             raise EvenhandError(f"{name}: this folder holds no usable model ({cause})") from error
         raise EvenhandError(
@@ -66,14 +58,14 @@ def load_whole(kind: Any, name: str, **options: Any) -> Any:
 
 def download_file(name: str, file: str) -> Path:
     """Return one file of a hub repository, from the cache if it is there, or raise OSError."""
-    if isinstance(cached := try_to_load_from_cache(name, file), str):
-        return Path(cached)
-    _check_hub(name, file)
-    return Path(hf_hub_download(name, file))
+    try:
+        return Path(hf_hub_download(name, file))
+    except OSError as error:
+        raise OSError(_explain(error)) from error
 
 
 def _from_cache(kind: Any, name: str, options: dict[str, Any]) -> Any:
-    """Load by folder: even with `local_files_only`, transformers asks the hub for an adapter."""
+    """Load by folder: by name and with no connection, transformers retries for minutes."""
     config = try_to_load_from_cache(name, "config.json")
     if not isinstance(config, str):
         return None
@@ -85,13 +77,11 @@ def _from_cache(kind: Any, name: str, options: dict[str, Any]) -> Any:
     return None
 
 
-def _check_hub(name: str, file: str = "config.json") -> None:
-    """Fail at once without a connection, where transformers would retry for minutes."""
-    try:
-        get_hf_file_metadata(hf_hub_url(name, file), timeout=30)
-    except HfHubHTTPError as error:
-        if error.response.status_code == 403:  # which the client reports as a lost connection
-            raise OSError("The hub refuses it. If it is gated, accept its terms first.") from error
-        return  # it answers, and transformers will say what is wrong
-    except Exception as error:  # the types are those of whichever HTTP library the hub client uses
-        raise OSError(str(error) or type(error).__name__) from error
+def _explain(error: BaseException) -> str:
+    """Return why a download failed. The hub's client reports a refusal as a lost connection."""
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, HfHubHTTPError):
+        cause = cause.__cause__
+    if cause and cause.response.status_code == 403:
+        return "The hub refuses it. If it is gated, accept its terms first."
+    return first_line(error)

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -58,6 +59,11 @@ def rename(path: Path, target: Path) -> None:
             return
         time.sleep(seconds)
     path.replace(target)
+
+
+def room_below(folder: Path) -> int:
+    """Return how many characters a path may add to the folder's. Windows allows 259 in all."""
+    return (259 if sys.platform == "win32" else 1023) - len(str(folder.absolute()))
 
 
 def check_output_file(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:

@@ -1,14 +1,16 @@
 import pytest
 
 from evenhand.tables import DateOrder, to_iso
-from evenhand.tables.dates import leading_date, order_shown_by
+from evenhand.tables.dates import date_within, leading_date, leading_month, order_shown_by
 
 
 @pytest.mark.parametrize(
     "text",
     """2015-12-24 00:00:00|20151224|2015/12/24|24.12.2015|24.12.15|24. 12. 2015|24/12/2015|12/24/15
     |24. Dez. 2015|24-Dec-15|24th December 2015|December 24, 2015|Donnerstag, 24. Dezember 2015
-    |Thu, 24 Dec 2015 12:00 AM|24 décembre 2015|42362|1450915200000|1450915200""".split("|"),
+    |Thu, 24 Dec 2015 12:00 AM|24 décembre 2015
+    |jeudi 24 décembre 2015|24 de diciembre de 2015|giovedì 24 dicembre 2015|do 24 dec. 2015
+    |42362|1450915200000|1450915200""".split("|"),
 )
 def test_spellings_of_one_day(text):
     assert to_iso(text) == "2015-12-24"
@@ -45,3 +47,15 @@ def test_an_order_is_given_or_shown_by_the_column():
 )
 def test_a_headline_is_not_a_date(line, day):
     assert leading_date(line) == day
+
+
+@pytest.mark.parametrize(
+    "text", ["Mar 1, 2016", "mar. 1er mars 2016", "1 Maerz 2016", "1 mrt 2016"]
+)
+def test_march_is_told_from_tuesday(text):
+    assert to_iso(text) == "2016-03-01"
+
+
+def test_a_month_alone_and_a_day_within_a_line():
+    assert list(map(leading_month, ["Mai/Juni 2002", "Winter 2002"])) == ["2002-05-01", None]
+    assert date_within("Monde, lundi 4 mai 2015 90 mots") == ("2015-05-04", 7, 23)

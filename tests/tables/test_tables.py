@@ -59,7 +59,7 @@ def test_json_in_its_usual_shapes(tmp_path, shape):
     assert codes(tmp_path / "a.dat") == CODES
 
 
-def test_a_json_array_longer_than_one_block(tmp_path):
+def test_a_json_array_in_one_long_line(tmp_path):
     rows = [{"code": str(number), "label": "x" * 700_000} for number in range(5)]
     (tmp_path / "a.json").write_text(json.dumps(rows))
     assert codes(tmp_path / "a.json") == [tuple(row.values()) for row in rows]
@@ -87,7 +87,7 @@ def test_a_workbook_with_a_cover_sheet_numbers_dates_and_formulas(tmp_path):
 @given(st.lists(st.text() | st.text("=+-@'\t\r\n\"_x0A1 ,;😀\x0b"), min_size=1, max_size=5))
 def test_text_comes_back_unchanged(tmp_path_factory, suffix, texts):
     path = tmp_path_factory.mktemp("table") / f"a{suffix}"
-    texts = [text.replace("\0", "") for text in texts] + ["_x0041_", "_x0041\r"]
+    texts = [*texts, "_x0041_", "_x0041\r", "a\0b"]
     tables.write([("code", "label"), *enumerate(texts)], path)
     assert [row.cells.get("label", "") for row in tables.read(path, COLUMNS)] == texts
 
@@ -169,3 +169,24 @@ def test_a_workbook_opens_with_its_cells_legible(tmp_path):
     sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
     assert [sheet.column_dimensions[letter].width for letter in "AB"] == [18, 60]
     assert [bool(cell.alignment.wrap_text) for cell in sheet[2]] == [False, True]
+
+
+@pytest.mark.parametrize("rows", ['1\t"a\n2\tb\n3\tc"', '1\t"a\tx\n2\tb\tx\n3\tc"\tx'])
+def test_a_quotation_mark_in_a_tsv_swallows_no_rows(tmp_path, rows):
+    header = "code\tlabel" + "\tnote" * ("x" in rows)
+    (tmp_path / "a.tsv").write_text(f"{header}\n{rows}\n")
+    assert codes(tmp_path / "a.tsv") == [("1", '"a'), ("2", "b"), ("3", 'c"')]
+
+
+def test_json_as_python_and_scrapers_write_it(tmp_path):
+    (tmp_path / "a.json").write_text('[\n{"code": 1, "label": NaN},\n][{"code": 2}]')
+    assert codes(tmp_path / "a.json") == [("1", ""), ("2", "")]
+
+
+def test_json_that_is_read_whole_has_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVENHAND_MAX_JSON_BYTES", "20")
+    (tmp_path / "a.json").write_text('{"code": 1}\n{"code": 2}')
+    assert len(codes(tmp_path / "a.json")) == 2
+    (tmp_path / "a.json").write_text('[{"code": 1}, {"code": 2}]')
+    with pytest.raises(EvenhandError, match="one record a line, or raise EVENHAND_MAX_JSON_BYTES"):
+        codes(tmp_path / "a.json")

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
 
 import numpy as np
 import torch
@@ -29,7 +28,6 @@ URL = (
     "weights-inception-2015-12-05-6726825d.pth"
 )
 _SIZE = 299
-_SECONDS_TO_ANSWER = 2
 
 Pool = Callable[[torch.Tensor], torch.Tensor]
 Kernel = int | tuple[int, int]
@@ -85,7 +83,6 @@ def _downloaded() -> Path:
     try:
         if is_offline_mode():
             raise OSError("HF_HUB_OFFLINE is set")
-        urlopen(URL, timeout=_SECONDS_TO_ANSWER).close()  # the download itself would wait for ever
         path.parent.mkdir(parents=True, exist_ok=True)
         torch.hub.download_url_to_file(URL, str(path), hash_prefix=path.stem.rpartition("-")[2])
     except (OSError, HTTPException, RuntimeError) as error:

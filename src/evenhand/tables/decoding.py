@@ -23,7 +23,8 @@ _ODD = re.compile(
 
 def encoding_of(sample: bytes, stated: str | None = None) -> str | None:
     """None if the bytes aren't text. `stated` holds for all that isn't plainly Unicode."""
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
+    # A sample may end within a character, which counts as a fault only if there is no other clue.
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample, sample[:-3].isascii())
     faults = text.count("\ufffd") - sample.count("\ufffd".encode())
     is_wide = b"\0" in sample[:4096] or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
     if sample.startswith(codecs.BOM_UTF8) or not (faults or is_wide):

@@ -3,6 +3,7 @@
 import pytest
 
 from evenhand import EvenhandError, claims
+from evenhand.claims.actors.aliases import read_entries
 from evenhand.claims.actors.draft_aliases import draft_actors
 from tests.toy import read_jsonl, write_jsonl
 
@@ -128,3 +129,13 @@ Brandl; die Ministerin,Anna Brandl,NA,NA,NA,NA
 def test_a_table_that_would_change_nothing_is_refused(tmp_path, table, cause):
     with pytest.raises(EvenhandError, match=cause):
         labelled(tmp_path, table, ("A",))
+
+
+def test_a_parliamentary_group_with_dates_and_a_column_that_is_not_used(tmp_path, caplog):
+    rows = (
+        "Alias,Akteur,Fraktion,Beginn,Ende,Wahlkreis,claims\nOrth,Eva Orth,Seeliste,2010,2015,7,3"
+    )
+    (tmp_path / "a.csv").write_text(rows)
+    (entry,) = read_entries(tmp_path / "a.csv")
+    assert (entry.organization, entry.days) == ("Seeliste", ("2010-01-01", "2015-12-31"))
+    assert "not used: 'Wahlkreis'. " in caplog.text

@@ -3,7 +3,7 @@
 import pytest
 
 from evenhand.claims.formats import markup
-from tests.files import docx, records, rtf
+from tests.files import docx, pdf, records, rtf
 
 ABOUT = {"date": "2015-03-04", "source": "Tagblatt", "title": "Mehr Busse für alle"}
 ABOUT |= {"section": "Inland", "text": "Eins.\n\nZwei."}
@@ -18,15 +18,36 @@ LAYOUTS = {
     "Factiva": """Inland|Mehr Busse für alle|Von Anna Brandl|1.412 Wörter|4 März 2015|10:15|Tagblatt
         |TAGBL|Deutsch|(c) 2015 Tagblatt|Eins.|Zwei.|Verlag AG
         |Dokument TAGBL00020150304ed410000{n}""",
+    "Factiva with field codes": """SE\tInland|HD\tMehr Busse für alle|WC\t2 words|PD\t4 March 2015
+        |SN\tTagblatt|LP|Eins.|TD Zwei.|NS gtrans : Transport|PUB Verlag AG
+        |AN\tDocument TAGBL00020150304ed410000{n}""",
+    "ProQuest": """Document {n} of 2|Mehr Busse für alle|Author: Brandl, Anna
+        |Publication info: Tagblatt ; Ulm [Ulm]. 04 Mar 2015: 4.|ProQuest document link
+        |Full text: Eins.|Zwei.|Subject: Buses|Publication title: Tagblatt; Ulm|Section: Inland
+        |Publication date: Mar 4, 2015|ProQuest document ID: 7{n}|Database: Newsstream""",
+    "ProQuest in German": """Mehr Busse für alle|Autor: Brandl, Anna|Volltext: Eins.|Zwei.
+        |Thema: Busse|Titel der Publikation: Tagblatt|Bereich: Inland
+        |Publikationsdatum: 4. März 2015|ProQuest-Dokument-ID: 7{n}""",
+    "Nexis Uni in French": """Mehr Busse für alle|Tagblatt|mercredi 4 mars 2015|Rubrique : Inland
+        |Longueur : 2 mots|Corps|Eins.|Lien vers le PDF|Zwei.|Fin du document""",
+    "Nexis in French": """Document {n} de 2|Tagblatt|Mercredi 4 Mars 2015|Mehr Busse für alle
+        |RUBRIQUE: Inland|LONGUEUR: 2 mots|Eins.|Zwei.|DATE-CHARGEMENT: 5 Mars 2015""",
+    "Nexis in Dutch": """{n} van 2 DOCUMENTEN|Tagblatt|4 maart 2015 woensdag
+        |Kop: Mehr Busse für alle|SECTIE: Inland|LENGTE: 2 woorden|Eins.|Zwei.|TAAL: DUTCH""",
+    "Nexis without counters": """Tagblatt|March 4, 2015|Mehr Busse für alle|SECTION: Inland
+        |LENGTH: 2 words|Eins.|Zwei.|LOAD-DATE: May 1, 2016|Copyright 2015 Verlag AG""",
 }
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("kind", ["txt", "rtf", "docx"])
+@pytest.mark.parametrize("kind", ["txt", "rtf", "docx", "pdf"])
 def test_an_export_in_any_kind_of_file(saved, layout, kind):
     parts = [part.strip() for n in (1, 2) for part in LAYOUTS[layout].format(n=n).split("|")]
     lines = [line for part in parts for line in (part, "")]
-    content = {"txt": "\r\n".join(lines), "rtf": rtf(*lines), "docx": docx(*parts)}[kind]
+    if kind == "pdf":
+        content = pdf("\n".join(parts))
+    else:
+        content = {"txt": "\r\n".join(lines), "rtf": rtf(*lines), "docx": docx(*parts)}[kind]
     found = records(saved(f"a.{kind}", content))
     assert [{key: article.get(key) for key in ABOUT} for article in found] == [ABOUT, ABOUT]
 

@@ -1,5 +1,6 @@
 """Every span still covers its words, whatever formats it passes through."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -84,3 +85,15 @@ def test_a_table_of_claims_goes_back_into_its_articles(tmp_path_factory, records
 def test_articles_keep_their_text(tmp_path_factory, records, suffix):
     _, again = through(tmp_path_factory.mktemp("trip"), records, [suffix])
     assert [article.to_dict() for article in again] == records
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("name", ["NA", "None", "-", "null", "A\0b"])
+def test_names_that_look_like_no_value_come_back(tmp_path, suffix, name):
+    claim = {"start": 0, "end": 3, "actor": name, "organization": name, "categories": [name]}
+    unnamed = {"start": 0, "end": 3, "actor": "Brandl"}
+    record = {"id": "a", "title": name, "text": "Ja.", "claims": [claim, unnamed]}
+    _, (again,) = through(tmp_path, [record], [suffix])
+    assert again.title == name
+    found = [(c.actor, c.organization, c.categories, c.variables) for c in again.claims]
+    assert found == [(name, name, [name], None), ("Brandl", None, None, None)]

@@ -39,7 +39,7 @@ def test_unknown_names_are_asked_for_and_can_be_given(saved):
 
 
 def test_a_misspelt_column_is_an_error(saved):
-    with pytest.raises(EvenhandError, match=r"no table .* column 'Tga'"):
+    with pytest.raises(EvenhandError, match=r"no table with a column 'Tga'"):
         claims.read(saved("a.csv", "text,Tag\nx,y"), columns={"date": "Tga"})
 
 

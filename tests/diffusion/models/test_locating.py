@@ -135,7 +135,8 @@ def test_the_hubs_refusals(hub, name, message):
         models.load(name)
 
 
-def test_a_renamed_model_fills_a_partial_cache_and_then_needs_no_hub(hub, monkeypatch):
+def test_a_renamed_model_fills_a_partial_cache_and_then_needs_no_hub(hub, folder, monkeypatch):
+    (folder / "README.md").write_text("A card.")
     cache = models.locate("fiction/renamed", weights=False)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(EvenhandError, match="offline mode"):
@@ -144,6 +145,7 @@ def test_a_renamed_model_fills_a_partial_cache_and_then_needs_no_hub(hub, monkey
     assert models.locate("fiction/renamed") == cache
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     hub.asked.clear()
+    (cache / "README.md").unlink()  # as where diffusers has filled the cache
     assert_close(draw(models.load("fiction/renamed", device="cpu")), draw(tiny_pipeline()))
     assert hub.asked == []
 

@@ -20,12 +20,15 @@ from evenhand.tables.dates import date_within, to_iso
 _START = re.compile(r"<(!doctype html|html|head|body|p|div|article|h1|meta)[\s>]", re.IGNORECASE)
 _NAMED = "contains(concat(' ', @id, ' ', @class, ' '), ' {} ')".format
 _ASIDE = " or ".join(map(_NAMED, "ad ads anzeige werbung consent cookie-banner".split()))
+_LONGEST_TEASER = 400  # characters
 # What trafilatura takes for text on a page that has little of it.
-_NOT_TEXT = f"//body//*[{_ASIDE}][string-length(normalize-space()) < 1000][not(.//h1)]"
+_NOT_TEXT = f"""//body//*[{_ASIDE}][string-length(normalize-space()) < 1000][not(.//h1)]
+    | //article[string-length(normalize-space()) < {_LONGEST_TEASER}][not(.//h1)]
+    [ancestor::a or .//a[not(ancestor::p)]][.//h2 or .//h3 or .//h4]
+    [/descendant::h1[1]]"""
 _STORY = f"""//body//*[self::article or {_NAMED("article")} or {_NAMED("post")}
     or contains(@itemtype, 'Article')][not(ancestor::aside or ancestor::nav or ancestor::footer)]"""
 _HEADINGS = ("h1", "h2", "h3")
-_LONGEST_TEASER = 400  # characters
 _PUBLISHED = """//meta[@property='article:published_time' or @itemprop='datePublished'
     or @name='date']/@content | //time/@datetime"""
 

@@ -24,8 +24,11 @@ from evenhand.diffusion.metrics import Clip
 from evenhand.diffusion.models import Pipeline, on_device
 from evenhand.diffusion.profiles import AttributeCell, Profile, Sampler
 from evenhand.progress import progress
+from evenhand.runs import room_below
 
 log = logging.getLogger(__name__)
+
+_LONGEST_REST = len("/-checksum/.4294967295.png.4294967295.partial")  # of an image's path
 
 UNKNOWN_PROMPT = ""
 INTERSECTION = "intersection"
@@ -163,7 +166,8 @@ class SampleGenerator:
         return ImageSample(self.name, self.profile, pictures, sampler)
 
     def _path(self, request: Request) -> Path:
-        words = "-".join(re.findall("[a-z0-9]+", request.prompt.lower()))[:60] or "prompt"
+        length = max(0, min(60, room_below(self.folder) - _LONGEST_REST))
+        words = "-".join(re.findall("[a-z0-9]+", request.prompt.lower()))[:length] or "prompt"
         checksum = zlib.crc32(request.prompt.encode())
         return self.folder / f"{words}-{checksum:08x}" / f"{request.seed}.png"
 

@@ -4,13 +4,19 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from huggingface_hub import HfApi
-from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RepositoryNotFoundError
+from huggingface_hub import get_cached_repo_tree, snapshot_download
+from huggingface_hub.errors import (
+    CachedRepoTreeNotFoundError,
+    GatedRepoError,
+    HfHubHTTPError,
+    IncompleteSnapshotError,
+    RepositoryNotFoundError,
+)
 
 from evenhand import bundled
 from evenhand.diffusion.models import folders
 from evenhand.diffusion.models.families import SUPPORTED
-from evenhand.diffusion.models.folders import HUB_NAME, INDEX, cached_folder
+from evenhand.diffusion.models.folders import HUB_NAME, INDEX
 from evenhand.diffusion.profiles import PROFILE_FILE
 from evenhand.errors import EvenhandError, first_line
 
@@ -46,8 +52,6 @@ def download(name: str, weights: bool) -> Path:
     except EvenhandError:
         raise
     except Exception as error:  # the types are those of whichever HTTP library the hub client uses
-        if (folder := cached_folder(name)) and _is_whole(folder, weights):
-            return folder
         raise EvenhandError(
             f"{_explain(name, error)} Or download it on another machine, and pass its folder in "
             "place of the name."
@@ -55,16 +59,23 @@ def download(name: str, weights: bool) -> Path:
 
 
 def _download(name: str, weights: bool) -> Path:
-    hub = HfApi()
-    # One quick question first: with no connection, each download would retry for minutes.
-    files = [each.rfilename for each in hub.model_info(name, timeout=10).siblings or []]
+    folder = Path(snapshot_download(name, allow_patterns=[INDEX]))
+    try:
+        files = [each.path for each in get_cached_repo_tree(name)]
+    except CachedRepoTreeNotFoundError:  # offline, with what an older client left in the cache
+        return folder
     if INDEX not in files:
         raise EvenhandError(
             f"'{name}' on the hub has no {INDEX}. {SUPPORTED} If it holds one as a single "
             ".safetensors file, download that and pass its path."
         )
-    folder = Path(hub.hf_hub_download(name, INDEX)).parent
-    return Path(hub.snapshot_download(name, allow_patterns=_wanted(files, folder, weights)))
+    wanted = _wanted(files, folder, weights)
+    try:
+        snapshot_download(name, allow_patterns=wanted)
+    except IncompleteSnapshotError:
+        if not all(map(folders.is_text, wanted)):  # diffusers caches no card or licence
+            raise
+    return folder
 
 
 def _wanted(files: Sequence[str], cache: Path, weights: bool) -> list[str]:
@@ -81,18 +92,6 @@ def _wanted(files: Sequence[str], cache: Path, weights: bool) -> list[str]:
             chosen += folders.choose_weights(names)[0]
         wanted += [f"{folder}/{name}".removeprefix("/") for name in chosen]
     return wanted
-
-
-def _is_whole(folder: Path, weights: bool) -> bool:
-    family, index = folders.read_index(folder)
-    if not weights:
-        return (folder / family.part / "config.json").is_file()
-    return all(
-        folders.weight_files(folder / part)[0]
-        if folders.has_weights(part)
-        else (folder / part).is_dir()
-        for part in folders.parts_of(index)
-    )
 
 
 def _explain(name: str, error: Exception) -> str:

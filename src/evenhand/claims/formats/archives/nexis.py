@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from evenhand.claims.formats import markup
-from evenhand.claims.formats.archives.lines import article, lines_of, top_lines
+from evenhand.claims.formats import markup, pdf
+from evenhand.claims.formats.archives.lines import article, lines_of, paragraphs_of, top_lines
 from evenhand.claims.formats.source import Probe, Records, Source
 from evenhand.claims.formats.web import whole_page
 from evenhand.claims.formats.wrapping import unwrapped
@@ -119,7 +119,11 @@ def classic(source: Source, number: int, paragraphs: Sequence[str]) -> Records:
     about |= {"title": unwrapped("\n".join(rest[:first]))} | fields(
         [*rest[first:start], *rest[end:]]
     )
-    yield article(source, number, about, map(unwrapped, without_links(rest[start:end])))
+    body = without_links(rest[start:end])
+    is_pdf = pdf.recognises(source.probe)
+    yield article(
+        source, number, about, paragraphs_of(source, body) if is_pdf else map(unwrapped, body)
+    )
 
 
 def _masthead(paragraphs: Sequence[str]) -> tuple[Record, Sequence[str]]:
@@ -225,12 +229,13 @@ def _documents(source: Source) -> Iterator[tuple[str, list[str]]]:
     """The cover, then each counter with the paragraphs below it."""
     counter, length, longest = "", 0, ARTICLE_LENGTH.value
     blocks: list[list[str]] = [[]]
+    is_pdf = pdf.recognises(source.probe)  # which has no empty lines
     for line in (each.strip().removeprefix("\ufeff") for each in lines_of(source)):
         if is_counter(line):
             yield counter, ["\n".join(block) for block in blocks if block]
             counter, length, blocks = line, 0, [[]]
             continue
-        if blocks[-1] and (not line or _is_label(line)):
+        if blocks[-1] and (not line or is_pdf or _is_label(line)):
             blocks.append([])
         blocks[-1] += [line] if line else []
         if (length := length + len(line)) > longest:

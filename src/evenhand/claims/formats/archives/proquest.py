@@ -151,7 +151,7 @@ def _fields(lines: Sequence[Line]) -> dict[str, str]:
 def _date(text: str) -> Record:
     """A weekly has a span of days, and a monthly none."""
     text = re.sub(r"(\w{3,} \d\d?)[-/](?:\w{3,} )?\d\d?,", r"\1,", text)
-    if day := date_within(text):
+    if day := date_within(text.replace(":", " ")):
         return {"date": day[0]}
     month = leading_month(text)
     return {"date": month, "date_precision": "month"} if month else {}
