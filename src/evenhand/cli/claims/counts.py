@@ -92,7 +92,7 @@ def validate(
     """Compare a model's statements and network with people's, and say how far to trust them."""
     if out:
         check_output_folder(out, force)
-    corpus, sample = claims.read(predicted), claims.read(checked) if checked else None
+    corpus, sample = reading.read_both([predicted], checked)
     report = claims.validate(
         corpus, checked=sample, codebook=codebook, min_score=min_score, coder=coder, model=model
     )

@@ -15,8 +15,8 @@ from evenhand.claims.networks.settings import (
     Stance,
     TimeUnit,
 )
-from evenhand.cli.claims.options import Delimiter, pairs
 from evenhand.cli.claims import reading
+from evenhand.cli.claims.options import Delimiter, pairs
 from evenhand.cli.options import Force, Json, Seed
 from evenhand.cli.output import finish, show
 
