@@ -1,65 +1,195 @@
-"""The network made from bare articles and a list of concepts, against a person's.
+"""Statements and networks from a list of concepts alone, against people's coding of five debates.
 
-    python -m benchmarks.agreement DATA
+    python -m benchmarks.agreement SHARED --work DIR [--release CHECKOUT] [--only PART ...]
 
-DATA holds swiss.jsonl and swiss-organisations.csv.
+SHARED holds claims/ and dna/. What the commands write is kept in DIR, and not made again.
+CHECKOUT is the source of an earlier release, whose commands then run in place of this tree's.
 """
 
 import argparse
-import csv
-import tempfile
-from collections.abc import Iterable
+import json
+import os
+import random
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
-from evenhand import claims
+from benchmarks.speed_runs import timed
+from evenhand import claims, tables
+from evenhand.claims.corpus import spool
+from evenhand.claims.formats import jsonl
+from evenhand.claims.schema import Article, Claim
+from evenhand.report import Report, Table
+
+DEBATES = {
+    "swiss": "claims/swiss.jsonl",
+    "bailout": "claims/bailout.jsonl",
+    "planning-act-en": "claims/planning-act-en.jsonl",
+    "uk-iraq": "dna/uk-iraq.dna",
+    "cannabis": "dna/cannabis.dna",
+}
+_CONCEPTS, _PASSAGES = 20, 300
+_CHECKED, _SAMPLES = 15, 30
+_NETWORK = {"type": "onemode", "rows": "organization", "stance": "subtract"}
+_NETWORK |= {"normalize": "average", "duplicates": "document"}
 
 
-def edges(corpus: Iterable) -> set[tuple[str, str, int]]:
-    return {
-        (claim.organization, concept, claim.polarity)
-        for article in corpus
-        for claim in article.claims
-        for concept in claim.categories or []
-        if claim.organization
+@dataclass
+class Debate:
+    name: str
+    shared: Path
+    work: Path
+
+    @cached_property
+    def coded(self) -> list[Article]:
+        path = self.shared / DEBATES[self.name]
+        if self.name != "bailout":
+            return [
+                each.model_copy(update={"claims": each.claims or []}) for each in claims.read(path)
+            ]
+        # It has a line for each concept of a passage, and repeats some ids.
+        by_text: dict[str, dict] = {}
+        for number, record in enumerate(map(json.loads, path.read_bytes().splitlines())):
+            own = by_text.setdefault(record["text"], record | {"id": str(number), "claims": []})
+            own["claims"] += record["claims"]
+        return list(map(Article.model_validate, by_text.values()))
+
+    def concepts(self, most: int | None = None) -> list[str]:
+        uses = Counter(c for a in self.coded for claim in a.claims for c in claim.categories or [])
+        return sorted(concept for concept, _ in uses.most_common(most))
+
+    def run(self, command: str, name: str, articles: Sequence[Article], *flags: object) -> Path:
+        """Run a command on the articles, unless its output is there, and return that."""
+        given, out = (self.work / f"{self.name}-{name}{end}.jsonl" for end in ("-in", ""))
+        if not out.exists():
+            jsonl.write(articles, given)
+            evenhand = [sys.executable, "-m", "evenhand", "claims", command]
+            cost = timed([*evenhand, given, "--out", out, "--device", "cpu", *flags])
+            out.with_suffix(".json").write_text(json.dumps(cost._asdict()))
+        return out
+
+    def codebook(self, concepts: Sequence[str]) -> Path:
+        path = self.work / f"{self.name}-{len(concepts)}-concepts.csv"
+        tables.write([["label"], *([each] for each in concepts)], path, ",")
+        return path
+
+    def bare(self) -> list[Article]:
+        kept = {"id", "text", "date", "source", "title", "author"}
+        return [Article(**each.model_dump(include=kept)) for each in self.coded]
+
+
+def own_passages(debate: Debate, most: int | None = _CONCEPTS) -> list[object]:
+    """`label` is given the coder's passages and actors, and the commonest concepts."""
+    concepts, true = debate.concepts(most), dict[tuple, dict[str, int]]()
+    for article in debate.coded:
+        for claim in article.claims:
+            for concept in set(claim.categories or []).intersection(concepts):
+                place = article.id, claim.start, claim.end, claim.actor, claim.actor_span
+                true.setdefault(place, {})[concept] = claim.polarity
+    places = random.Random(0).sample(list(true), min(_PASSAGES, len(true)))
+    given = []
+    for article in debate.bare():
+        own = [place[1:] for place in places if place[0] == article.id]
+        fields = "start", "end", "actor", "actor_span"
+        blank = [Claim(**dict(zip(fields, each, strict=True))) for each in own]
+        given += [article.model_copy(update={"claims": blank})] * bool(own)
+    name, flags = f"{len(concepts)}-labelled", ("--codebook", debate.codebook(concepts))
+    labelled = claims.read(debate.run("label", name, given, *flags))
+    found = {
+        (a.id, c.start, c.end, c.actor, c.actor_span): (a, c) for a in labelled for c in a.claims
     }
+    right = [
+        (place, true[place][concept])
+        for place in places
+        for concept in found[place][1].categories or []
+        if concept in true[place]
+    ]
+    sides = {place: claim.polarity for place, (_, claim) in found.items()}
+    if not any(sides.values()):  # the first release reads polarity only in `detect`
+        texts = [found[place][0].text[place[1] : place[2]] for place, _ in right]
+        alone = [Article(id=str(number), text=text) for number, text in enumerate(texts)]
+        detected = claims.read(debate.run("detect", f"{len(concepts)}-alone", alone))
+        for (place, _), article in zip(right, detected, strict=True):
+            sides[place] = article.claims[0].polarity if article.claims else None
+    total = sum(len(true[place]) + len(found[place][1].categories or []) for place in places)
+    judged = [(side, sides[place]) for place, side in right if sides[place]]
+    recalls = [[ours == side for side, ours in judged if side == each] for each in (1, -1)]
+    stance = np.mean(list(map(np.mean, recalls))) if all(recalls) else None
+    return [debate.name, len(concepts), len(places), 2 * len(right) / total, len(judged), stance]
 
 
-def speaking_for_themselves(article):
-    own = [c.model_copy(update={"organization": c.organization or c.actor}) for c in article.claims]
-    return article.model_copy(update={"claims": own})
+def from_articles(debate: Debate) -> list[object]:
+    """`detect` is given bare articles and all the concepts."""
+    flags = "--codebook", debate.codebook(debate.concepts())
+    found = claims.read(debate.run("detect", "found", debate.bare(), *flags))
+    if debate.name == "swiss":
+        found = claims.label(found, actors=debate.shared / "claims" / "swiss-organisations.csv")
+    figures = claims.validate(found, checked=spool(debate.coded)).to_dict()
+    row = [debate.name, figures["edges"], figures["correlation"]]
+    if len(debate.coded) < 2 * _CHECKED:
+        return [*row, None, None]
+    names = sorted({c.organization for a in debate.coded for c in a.claims if c.organization})
+    whole, generator, results = _ties(names, debate.coded), random.Random(0), []
+    for _ in range(_SAMPLES):
+        checked = generator.sample(debate.coded, _CHECKED)
+        both = _ties(names, checked), _ties(names, found, checked=spool(checked))
+        results.append([np.nan_to_num(np.corrcoef(whole, each)[0, 1]) for each in both])
+    return [*row, *np.mean(results, 0)]
 
 
-def ties(corpus: Iterable, organizations: list[str]) -> list[float]:
-    settings = {"stance": "subtract", "normalize": "average", "duplicates": "document"}
-    matrix = claims.network(corpus, type="onemode", rows="organization", **settings).matrix
+def _ties(names: Sequence[str], corpus: object, **options: object) -> list[float]:
+    matrix = claims.network(corpus, **_NETWORK, **options).matrix
     weights, place = matrix.weights.toarray(), {name: n for n, name in enumerate(matrix.rows)}
     return [
         weights[place[a], place[b]] if a in place and b in place else 0.0
-        for a, b in combinations(organizations, 2)
+        for a, b in combinations(names, 2)
     ]
 
 
+def costs(debate: Debate) -> Iterator[list[object]]:
+    """The Swiss concepts are made up to 50 with the cannabis debate's."""
+    others = Debate("cannabis", debate.shared, debate.work).concepts()
+    flags = "--codebook", debate.codebook([*debate.concepts(), *others][:50])
+    debate.run("detect", "converting", debate.bare()[:1], *flags)
+    for name, own in ("none", ()), ("50", flags):
+        cost = json.loads(
+            debate.run("detect", name, debate.bare(), *own).with_suffix(".json").read_text()
+        )
+        yield [name, cost["seconds"], cost["cpu_seconds"], cost["gigabytes"]]
+
+
 def main() -> None:
+    parts = ["passages", "articles", "time"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
-    coded = list(claims.read(data / "swiss.jsonl"))
-    bare = [article.model_copy(update={"claims": None}) for article in coded]
-    true = edges(coded)
-    with tempfile.TemporaryDirectory() as folder:
-        with (codebook := Path(folder) / "concepts.csv").open("w", encoding="utf-8") as file:
-            csv.writer(file).writerows([["label"], *([c] for c in sorted({e[1] for e in true}))])
-        found = claims.load().detect(claims.Corpus(bare.__iter__, len(bare)))
-        found = claims.label(found, codebook=codebook, actors=data / "swiss-organisations.csv")
-    found = list(map(speaking_for_themselves, found))
-    predicted, organizations = edges(found), sorted({edge[0] for edge in true})
-    known = {edge for edge in predicted if edge[0] in organizations}
-    for name, own in ("all organisations", predicted), ("the coder's organisations", known):
-        print(f"Edge F1, {name}: {2 * len(true & own) / (len(true) + len(own)):.2f}")
-    print(f"r: {np.corrcoef(ties(coded, organizations), ties(found, organizations))[0, 1]:.2f}")
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--release", type=Path)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--debates", nargs="+", choices=DEBATES, default=DEBATES)
+    given = parser.parse_args()
+    given.work.mkdir(parents=True, exist_ok=True)
+    if given.release:
+        os.environ["PYTHONPATH"] = str(given.release / "src")
+    debates = [Debate(name, given.shared, given.work) for name in given.debates]
+    swiss, shown = Debate("swiss", given.shared, given.work), []
+    if "passages" in given.only:
+        columns = ["Debate", "Concepts", "Passages", "Concept F1", "Stances", "Balanced stance"]
+        rows = [*map(own_passages, debates), own_passages(swiss, None)]
+        shown.append(Table("On the coder's own passages", columns, rows))
+    if "articles" in given.only:
+        columns = ["Debate", "Edge F1", "r", f"r, {_CHECKED} checked alone", "r, with the model"]
+        rows = [from_articles(each) for each in debates if each.name != "bailout"]
+        shown.append(Table("From bare articles", columns, rows))
+    if "time" in given.only:
+        columns = ["Concepts", "Seconds", "CPU seconds", "Peak GB"]
+        shown.append(Table("`detect` on the Swiss articles", columns, list(costs(swiss))))
+    print(Report("Agreement with people's coding", [], shown, {}))
 
 
 if __name__ == "__main__":

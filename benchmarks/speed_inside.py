@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evenhand import claims
 from evenhand.claims.batch.detect import DetectJob, Numbered, Result, Results, packed, run
-from evenhand.claims.detector import open_coder
+from evenhand.claims.detector import open_detector
 from evenhand.claims.detector_v1.config import BUNDLED, Blend
 from evenhand.claims.detector_v1.storage import (
     load_model,
@@ -54,7 +54,7 @@ class Echo:
 
 def head(file: Path) -> None:
     job, out = (
-        DetectJob(open_coder(device="cpu")),
+        DetectJob(open_detector(device="cpu").coder),
         Destination(file.with_stem("echo")),
     )
     size = len(sentences_of(file))

@@ -7,18 +7,15 @@ from DEbateNet without the split that is scored.
 """
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from evenhand import claims
-from evenhand.claims.codebook import read_codebook
 from evenhand.claims.evaluation.audit import predict_all
 from evenhand.claims.evaluation.audit_report import statement_table
 from evenhand.claims.evaluation.statement_metrics import Found, found_claims, statement_figures
 from evenhand.claims.gold import CodedArticle, coded_articles
-from evenhand.claims.labelling import by_descriptions
-from evenhand.claims.schema import Article
 from evenhand.report import Report, Table
 from training.detector_data import coded
 from training.splits import split_of
@@ -34,16 +31,6 @@ def table(title: str, detector: claims.Detector, found: Sequence[Found]) -> Tabl
     info = detector.coder.info
     figures = statement_figures(found, info.actor_counts, info.categories, 0)
     return replace(statement_table(figures), title=title, note="")
-
-
-def sorted_by_descriptions(
-    found: Sequence[Found], passages: Sequence[Article], codebook: Path
-) -> Iterator[Found]:
-    article_of = {id(claim): each for each in passages for claim in each.claims or []}
-    classifier = by_descriptions(read_codebook(codebook), None, None)
-    assigned = classifier.assign([(article_of[id(each.claim)], each.claim) for each in found])
-    for each, categories in zip(found, assigned, strict=True):
-        yield replace(each, statements=[replace(s, categories=categories) for s in each.statements])
 
 
 def main() -> None:
@@ -62,9 +49,6 @@ def main() -> None:
     trained = claims.Detector(replace(trained.coder, exact=True))
     found = found_by(trained, coded_articles(scored))
     tables.append(table("DEbateNet, after `claims train --codebook`", trained, found))
-    by_words = list(sorted_by_descriptions(found, scored, codebook))
-    described = table("DEbateNet, by the codebook's descriptions alone", trained, by_words)
-    tables.append(replace(described, rows=described.rows[-1:]))
     print(Report(f"Statements on the {split} split", [], tables, {}))
 
 

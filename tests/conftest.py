@@ -1,11 +1,13 @@
+import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from evenhand import claims
 from evenhand.cli import main
-from tests.toy import TINY_ENCODER, toy_article, write_jsonl
+from tests.toy import FIXTURES, TINY_ENCODER, toy_article, write_jsonl
 
 pytest_plugins = ["tests.browser", "tests.servers"]
 
@@ -66,6 +68,24 @@ def toy_model(tmp_path_factory, toy_file, quick):
 @pytest.fixture(scope="session")
 def bundled():
     return claims.load(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def tiny_stance_folder(tmp_path_factory):
+    """The stored stance model for the toy world, with its tiny encoders' folders filled in."""
+    folder = shutil.copytree(FIXTURES / "stance-v1", tmp_path_factory.mktemp("stance") / "tiny")
+    config = json.loads((folder / "stance.json").read_text())
+    config |= {"encoder": str(FIXTURES / "tiny-deberta"), "embedder": str(TINY_ENCODER)}
+    (folder / "stance.json").write_text(json.dumps(config))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tiny_stance(tiny_stance_folder):
+    """Puts it in the bundled model's place, for the rest of a test module."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("evenhand.claims.stance.model.BUNDLED", tiny_stance_folder)
+        yield tiny_stance_folder
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def test_names_arguments_commands_and_flags_are_as_pinned():
 
 def test_each_bundled_model_is_small_and_has_its_licence_in_the_package():
     weights = list(bundled.FOLDER.rglob("*.safetensors"))
-    assert 0 < sum(path.stat().st_size for path in weights) <= 25_000_000
+    assert 0 < sum(path.stat().st_size for path in weights) <= 55_000_000
     notice = (Path(__file__).parents[1] / "NOTICE").read_text("utf-8")
     for model in {path.relative_to(bundled.FOLDER).parts[0] for path in weights}:
         assert f"bundled/{model} " in notice

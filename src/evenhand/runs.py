@@ -203,3 +203,9 @@ def absolute_if_folder(name: str) -> str:
     """Make a folder's path absolute, so that a model finds its encoder from anywhere."""
     is_folder = name not in ("bundled", "spacy") and Path(name).is_dir()
     return str(Path(name).resolve()) if is_folder else name
+
+
+def has_begun(out: Path, manifest: Mapping[str, object]) -> bool:
+    """Tell whether `OUT.partial` holds unfinished work of this very job."""
+    record = Path(f"{out.resolve()}.partial") / "manifest.json"
+    return record.exists() and manifest.items() <= json.loads(record.read_bytes()).items()

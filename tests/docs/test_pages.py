@@ -77,7 +77,7 @@ def test_flags_exist_and_each_module_that_is_named_is_one_file(page):
 
 
 @each_of([page for page in PAGES if EXAMPLE.search(text_of(page))])
-def test_examples_run(page, run, tmp_path, monkeypatch):
+def test_examples_run(page, run, tmp_path, monkeypatch, tiny_stance):
     stand_ins = StandIns(tmp_path, monkeypatch)
     for language, code in EXAMPLE.findall(text_of(page)):
         if language == "python":

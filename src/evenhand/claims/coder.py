@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import tee
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from evenhand import __version__
 from evenhand.claims.actors.resolver import Actor, ActorResolver, Mention
@@ -70,6 +70,14 @@ class Statement:
     score: float | None = None
 
 
+class Verdict(NamedTuple):
+    """Categories for a claim that exists. A coder that judges concepts adds the stance on them."""
+
+    categories: Sequence[str]
+    polarity: Polarity | None = None
+    score: float | None = None
+
+
 @dataclass(frozen=True)
 class Prediction:
     """A coder's result for one article."""
@@ -98,8 +106,8 @@ class Coder(Protocol):
         `select` takes the place of the threshold, so a coder without one ignores it.
         """
 
-    def classify(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[str]]:
-        """Return the categories of claims that exist. Only a coder that has some is asked."""
+    def classify(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[Verdict]]:
+        """Return each claim's verdicts, the best first. Only a coder with categories is asked."""
 
 
 AnyArticle = TypeVar("AnyArticle", Article, SplitArticle)

@@ -3,23 +3,31 @@
 Importing this module doesn't load torch.
 """
 
+import logging
+import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 from evenhand.claims.classifier.config import TrainingConfig
-from evenhand.claims.codebook import read_codebook
+from evenhand.claims.codebook import Codebook, read_codebook
 from evenhand.claims.coder import Coder, CoderInfo, SplitArticle, code_corpus
 from evenhand.claims.corpus import Corpus, describe, for_training, spool
 from evenhand.claims.detector_v1 import config as v1
-from evenhand.claims.gold import coded_articles
+from evenhand.claims.gold import coded_articles, fingerprint
 from evenhand.claims.languages import Language, main_language
 from evenhand.claims.methods import Method
+from evenhand.claims.stance.model import StanceModel
+from evenhand.claims.stance.stance_coder import StanceCoder
 from evenhand.errors import EvenhandError
-from evenhand.runs import absolute_if_folder, check_output_folder
+from evenhand.runs import absolute_if_folder, check_output_folder, replacing_folder, resumable
+
+log = logging.getLogger(__name__)
 
 BUNDLED = v1.BUNDLED
+_STANCE = "stance"  # the folder, inside a detector's, of a stance model that is its own
 
 Location = str | PathLike[str]
 
@@ -32,8 +40,10 @@ class Storable(Protocol):
 class Detector:
     """A model that finds the claims in articles. `load` and `train` return one."""
 
-    def __init__(self, coder: Coder) -> None:
-        self.coder = coder
+    def __init__(
+        self, coder: Coder, stance: StanceModel | None = None, owns_stance: bool = False
+    ) -> None:
+        self.coder, self._stance, self._owns_stance = coder, stance, owns_stance
 
     def __repr__(self) -> str:
         return f"<Detector {self.coder.info.name}>"
@@ -60,14 +70,18 @@ class Detector:
             scores += each.scores
         return scores
 
-    def detect(self, corpus: Corpus) -> Corpus:
+    def detect(self, corpus: Corpus, *, codebook: Location | None = None) -> Corpus:
         """Return the same articles, with this detector's claims added as a coding of its own.
 
         Args:
             corpus: The articles. Other codings are kept, and an earlier one by this detector is
                 replaced.
+            codebook: A table of concepts, or a DNA project. With one, there is a claim for each
+                concept that an actor takes a side on, with its own polarity and score.
         """
-        return spool(code_corpus(self.coder, corpus))
+        return spool(
+            code_corpus(coder_for(self, read_codebook(codebook) if codebook else None), corpus)
+        )
 
     def save(self, folder: Location, *, force: bool = False) -> None:
         """Write the folder that `load` and `--model` take.
@@ -79,7 +93,31 @@ class Detector:
         if not isinstance(self.coder, Storable):
             raise EvenhandError(f"{self.coder.info.name} has no files of its own to save.")
         check_output_folder(Path(folder), force)
-        self.coder.save(Path(folder))
+        # With the stance model that it would use, so that a later release's changes nothing.
+        _store(self, Path(folder), self._owns_stance or not self.coder.info.categories)
+
+
+def _store(detector: Detector, folder: Path, with_stance: bool) -> None:
+    with replacing_folder(folder) as staged:
+        cast(Storable, detector.coder).save(staged)
+        if detector._stance and with_stance:
+            detector._stance.save(staged / _STANCE)
+    if not with_stance and (folder / _STANCE / "stance.json").exists():
+        shutil.rmtree(folder / _STANCE)  # of the detector that this one replaces
+
+
+def stance_coder(detector: Detector, codebook: Codebook, remembers: bool = False) -> StanceCoder:
+    """Return the detector with its stance model, which judges statements against the codebook."""
+    return StanceCoder(detector.coder, detector._stance or StanceModel.read(), codebook, remembers)
+
+
+def coder_for(detector: Detector, codebook: Codebook | None, remembers: bool = False) -> Coder:
+    """Return the coder that the detector is with a codebook, or without one."""
+    if codebook and detector.coder.info.categories and not detector._owns_stance:
+        log.warning("The detector has learned its categories, so the codebook is not used.")
+    elif codebook:
+        return stance_coder(detector, codebook, remembers)
+    return detector.coder
 
 
 def load(
@@ -88,6 +126,7 @@ def load(
     encoder: Location | None = None,
     tagger: Location | None = None,
     embedder: Location | None = None,
+    stance_encoder: Location | None = None,
     device: str | None = None,
     exact: bool = False,
 ) -> Detector:
@@ -99,30 +138,51 @@ def load(
             by its name.
         tagger: A person tagger to replace the one that it was trained with: `bundled`, `spacy`,
             `spacy:PIPELINE`, or a token classifier's hub name or folder.
-        embedder: A folder with the sentence embedder that its categories were learned with.
+        embedder: A folder with the sentence embedder that its categories were learned with, and
+            that shortlists a codebook's concepts.
+        stance_encoder: A folder with the pretrained encoder that its stance model builds on.
         device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, a GPU if there is one.
         exact: Whether to compute in float32, and not in int8 on a CPU or half precision on a GPU.
     """
-    coder = open_coder(model, encoder, tagger, embedder, device, exact)
-    list(coder.predict([]))  # a model that can't be loaded fails here
-    return Detector(coder)
+    detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
+    list(detector.coder.predict([]))  # a model that can't be loaded fails here
+    return detector
 
 
-def open_coder(
+def open_detector(
     model: Location | None = None,
     encoder: Location | None = None,
     tagger: Location | None = None,
     embedder: Location | None = None,
+    stance_encoder: Location | None = None,
     device: str | None = None,
     exact: bool = False,
-) -> Coder:
-    """Return the coder for a model's folder. Its pretrained models load when it is first used."""
+) -> Detector:
+    """Return the detector in a model's folder. Its pretrained models load when first used."""
     from evenhand.claims.detector_v1.predict import CoderV1
     from evenhand.claims.detector_v1.storage import load_model
 
-    config, weights = load_model(BUNDLED if model is None else Path(model))
-    pretrained = [absolute_if_folder(str(x)) if x else None for x in (encoder, tagger, embedder)]
-    return CoderV1(config, weights, device, exact, *pretrained)
+    folder = BUNDLED if model is None else Path(model)
+    config, weights = load_model(folder)
+    coder = CoderV1(config, weights, device, exact, *map(_named, (encoder, tagger, embedder)))
+    own = folder / _STANCE if (folder / _STANCE).is_dir() else None
+    stance = _stance_model(own, stance_encoder, embedder, device, exact)
+    return Detector(coder, stance, own is not None)
+
+
+def _stance_model(
+    folder: Path | None,
+    encoder: Location | None,
+    embedder: Location | None,
+    device: str | None,
+    exact: bool = False,
+) -> StanceModel:
+    model = replace(StanceModel.read(folder), encoder=_named(encoder), embedder=_named(embedder))
+    return replace(model, device=device, exact=exact)
+
+
+def _named(pretrained: Location | None) -> str | None:
+    return absolute_if_folder(str(pretrained)) if pretrained else None
 
 
 def read_info(folder: Path) -> CoderInfo:
@@ -143,6 +203,7 @@ def train(
     codebook: Location | None = None,
     encoder: Location | None = None,
     embedder: Location | None = None,
+    stance_encoder: Location | None = None,
     tagger: Location | None = None,
     language: Language | None = None,
     full: bool = False,
@@ -163,8 +224,10 @@ def train(
         corpus: The coded articles. A review project's random sample is left out.
         method: `standard`, `mask-name`, `mask-name-pron`, `adversarial` or `sample-weighting`.
         codebook: A table of the categories, which gives their hierarchy and their descriptions.
+            With one, the stance model is adapted to the coding too.
         encoder: The pretrained encoder's hub name or folder. By default, the language's BERT.
         embedder: The hub name or folder of the sentence embedder that categories are learned with.
+        stance_encoder: A folder with the pretrained encoder that the stance model builds on.
         tagger: The person tagger: `bundled`, `spacy`, `spacy:PIPELINE`, or a token classifier's hub
             name or folder. By default, the language's own.
         language: `de` or `en`. By default, that of most articles.
@@ -194,6 +257,17 @@ def train(
         seed=seed,
     )
     folder = None if out is None else Path(out)
-    return Detector(
-        train_coder(articles, describe(corpus), recipe, book, embedder, device, folder, force)
-    )
+    manifest = {"job": "claims train", "corpus": fingerprint(articles), **recipe.model_dump()}
+    with resumable(folder, manifest, force) as work:
+        trained = train_coder(articles, describe(corpus), recipe, book, embedder, device, work)
+        stance = _stance_model(None, stance_encoder, embedder, device)
+        if book:
+            from evenhand.claims.stance.adaptation import adapt
+
+            adaptation = adapt(StanceCoder(trained, stance, book), articles, seed, work)
+            log.info(adaptation.message)
+            stance = adaptation.model
+        detector = Detector(trained, stance, owns_stance=bool(book))
+        if folder:
+            _store(detector, folder, bool(book))
+    return detector

@@ -19,8 +19,8 @@ from evenhand.errors import EvenhandError
 
 log = logging.getLogger(__name__)
 
-# The variable that marks the categories which `claims label` guessed for a person's claim.
-GUESSED = "categories_guessed_by"
+# The variables that mark what `claims label` guessed for a person's claim.
+GUESSED, GUESSED_POLARITY = "categories_guessed_by", "polarity_guessed_by"
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,9 @@ def _under(article: Article, coding: Coding) -> CodedArticle:
 
 
 def _as_coded(claim: Claim) -> Claim:
-    return claim.model_copy(update={"categories": None}) if has_guessed_categories(claim) else claim
+    fields = {"categories": GUESSED, "polarity": GUESSED_POLARITY}
+    guessed = {key: None for key, mark in fields.items() if mark in (claim.variables or {})}
+    return claim.model_copy(update=guessed) if guessed else claim
 
 
 def has_guessed_categories(claim: Claim) -> bool:

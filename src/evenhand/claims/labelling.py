@@ -3,29 +3,23 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
 
 from evenhand.claims.actors.aliases import Aliases
-from evenhand.claims.codebook import Codebook, read_codebook
-from evenhand.claims.coder import Coder
+from evenhand.claims.codebook import read_codebook
+from evenhand.claims.coder import Coder, Verdict
 from evenhand.claims.corpus import Corpus, describe, spool
-from evenhand.claims.detector import Detector
-from evenhand.claims.gold import GUESSED, has_guessed_categories
-from evenhand.claims.schema import Article, Claim, Coding
+from evenhand.claims.detector import Detector, coder_for, open_detector
+from evenhand.claims.gold import GUESSED, GUESSED_POLARITY, has_guessed_categories
+from evenhand.claims.schema import Article, Claim, Coding, Record, present
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 
 log = logging.getLogger(__name__)
 
 _ARTICLES_AT_ONCE = 100
-
-
-@dataclass(frozen=True)
-class CategoryClassifier:
-    name: str
-    assign: Callable[[Sequence[tuple[Article, Claim]]], list[list[str]]]
+_CONTRARY = "polarity_doubted_by"
 
 
 def label(
@@ -37,25 +31,31 @@ def label(
     embedder: str | PathLike[str] | None = None,
     device: str | None = None,
 ) -> Corpus:
-    """Return the same articles, with categories or merged actors for the claims that they have.
+    """Return the same articles, with concepts and stances or merged actors for their claims.
 
-    Categories that a person gave are kept.
+    The categories and the polarity that a person gave are kept.
 
     Args:
         corpus: Articles with coded or detected claims.
-        codebook: A table of categories. Claims are classified by its descriptions.
-        detector: One that has learned categories, to use in place of a codebook.
+        codebook: A table of concepts, or a DNA project. Each claim is judged against them.
+        detector: Alone, one whose learned categories are applied. With a codebook, the one whose
+            stance model judges.
         actors: A table of aliases and affiliations, as `evenhand claims actors` drafts it.
-        embedder: The hub name or folder of the sentence embedder for the codebook. By default, a
-            multilingual MiniLM.
+        embedder: The hub name or folder of the sentence embedder that shortlists the concepts, if
+            there is no detector. By default, a multilingual MiniLM.
         device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, a GPU if there is one.
     """
-    check_request(corpus, bool(codebook), bool(detector), bool(actors))
-    aliases, classifier = Aliases(actors) if actors else None, None
-    if codebook:
-        classifier = by_descriptions(read_codebook(codebook), embedder, device)
-    elif detector:
-        classifier = by_coder(detector.coder)
+    check_request(corpus, bool(codebook or detector or actors))
+    aliases, coder = Aliases(actors) if actors else None, None
+    if codebook or detector:
+        book = read_codebook(codebook) if codebook else None
+        detector = detector or open_detector(embedder=embedder, device=device)
+        coder = coder_for(detector, book, remembers=True)
+        if not coder.info.categories:
+            raise EvenhandError(
+                f"The detector {coder.info.name} has learned no categories. Train it on claims "
+                "that have some, or use --codebook."
+            )
 
     def counted() -> Iterator[Article]:
         with progress("Labelling articles", len(corpus)) as advance:
@@ -63,13 +63,11 @@ def label(
                 yield article
                 advance(1)
 
-    return spool(labelled(counted(), classifier, aliases))
+    return spool(labelled(counted(), coder, aliases))
 
 
-def check_request(corpus: Corpus, codebook: bool, detector: bool, actors: bool) -> None:
-    if codebook and detector:
-        raise EvenhandError("Categories come from --codebook or from --model. Give one of them.")
-    if not (codebook or detector or actors):
+def check_request(corpus: Corpus, has_something_to_apply: bool) -> None:
+    if not has_something_to_apply:
         raise EvenhandError("There is nothing to apply. Give --codebook, --model or --actors.")
     if not any(article.claims for article in corpus):
         raise EvenhandError(
@@ -77,30 +75,9 @@ def check_request(corpus: Corpus, codebook: bool, detector: bool, actors: bool) 
         )
 
 
-def by_descriptions(
-    codebook: Codebook, embedder: str | PathLike[str] | None, device: str | None
-) -> CategoryClassifier:
-    from evenhand.claims.categories.embeddings import Embedder
-    from evenhand.claims.categories.zero_shot import ZeroShotClassifier, without_actors
-
-    descriptions = ZeroShotClassifier(codebook, Embedder(embedder, device))
-    return CategoryClassifier(
-        "descriptions", lambda claims: descriptions.assign([without_actors(*c) for c in claims])
-    )
-
-
-def by_coder(coder: Coder) -> CategoryClassifier:
-    if not coder.info.categories:
-        raise EvenhandError(
-            f"The detector {coder.info.name} has learned no categories. Train it on claims "
-            "that have some, or use --codebook."
-        )
-    return CategoryClassifier(coder.info.name, coder.classify)
-
-
 def labelled(
     articles: Iterable[Article],
-    classifier: CategoryClassifier | None,
+    coder: Coder | None,
     aliases: Aliases | None,
     only: str | None = None,
 ) -> Iterator[Article]:
@@ -108,48 +85,123 @@ def labelled(
     tally: Counter[str] = Counter()
     stream = iter(articles)
     while chunk := list(islice(stream, _ARTICLES_AT_ONCE)):
-        for article in categorised(chunk, classifier, only, tally) if classifier else chunk:
+        for article in _classified(chunk, coder, only, tally) if coder else chunk:
             if aliases and article.claims:
                 claims = [aliases.apply(claim, article.date) for claim in article.claims]
                 tally["changed"] += sum(a != b for a, b in zip(claims, article.claims, strict=True))
                 tally["undated"] += not article.date
                 article = article.model_copy(update={"claims": claims})
             yield article
-    if classifier:
-        log_classification(tally)
+    if coder:
+        log.info(
+            f"Claims given a category: {tally['sorted']:,}. Fitting none: {tally['unfit']:,}. "
+            f"Left as they were: {tally['kept']:,}."
+        )
+    if tally["contrary"]:
+        log.warning(
+            f"Claims whose coded polarity seems contrary to the guessed concept's wording: "
+            f"{tally['contrary']:,}. It was kept, and the variable '{_CONTRARY}' marks them."
+        )
     if aliases:
         log.info(f"Claims whose actor or organisation changed: {tally['changed']:,}.")
     if aliases and tally["undated"] and aliases.has_dates:
         log.warning(f"Articles with no date, which the dated rows miss: {tally['undated']:,}.")
 
 
-def log_classification(tally: Counter[str]) -> None:
-    log.info(
-        f"Claims given a category: {tally['sorted']:,}. Fitting none: {tally['unfit']:,}. "
-        f"Left as they were: {tally['kept']:,}."
-    )
-
-
-def categorised(
-    chunk: Sequence[Article], classifier: CategoryClassifier, only: str | None, tally: Counter[str]
+def _classified(
+    chunk: Sequence[Article], coder: Coder, only: str | None, tally: Counter[str]
 ) -> Iterator[Article]:
     def is_open(coding: Coding, claim: Claim) -> bool:
         if only:
             return coding.coder == only
         return coding.kind == "predicted" or not claim.categories or has_guessed_categories(claim)
 
-    wanted = [(a, c) for a in chunk for coding, c in a.coded_claims() if is_open(coding, c)]
-    assigned = iter(classifier.assign(wanted))
-    for article in chunk:
-        claims = []
-        for coding, claim in article.coded_claims():
+    distinct = [list(_once_for_each_actor(article, is_open)) for article in chunk]
+    wanted = [
+        (article, claim)
+        for article, own in zip(chunk, distinct, strict=True)
+        for coding, claim in own
+        if is_open(coding, claim)
+    ]
+    found, stance = iter(coder.classify(wanted)), coder.info.settings.get("stance")
+    for article, own in zip(chunk, distinct, strict=True):
+        claims, judged = [], set()
+        for coding, claim in own:
             if not is_open(coding, claim):
                 tally["kept"] += 1
                 claims.append(claim)
                 continue
-            record = claim.to_dict() | {"categories": next(assigned) or None}
-            tally["sorted" if record["categories"] else "unfit"] += 1
-            if coding.kind == "reference" and record["categories"]:
-                record["variables"] = (claim.variables or {}) | {GUESSED: classifier.name}
-            claims.append(Claim.model_validate(record))
-        yield article.model_copy(update={"claims": claims}) if claims else article
+            verdicts = next(found)
+            tally["sorted" if verdicts else "unfit"] += 1
+            if coding.kind == "predicted":
+                claims += _of_a_model(claim, verdicts)
+                judged.add(coding.coder)
+            else:
+                guessed = _of_a_person(
+                    claim, verdicts, "stance model" if stance else coder.info.name
+                )
+                tally["contrary"] += _CONTRARY in (guessed.variables or {})
+                claims.append(guessed)
+        changes: Record = {"claims": claims} if claims else {}
+        if stance and judged:
+            changes["codings"] = [
+                _noting(each, stance) if each.coder in judged else each
+                for each in article.all_codings()
+            ]
+        yield article.model_copy(update=changes)
+
+
+def _once_for_each_actor(
+    article: Article, is_open: Callable[[Coding, Claim], bool]
+) -> Iterator[tuple[Coding, Claim]]:
+    """Yield the claims, but only one of those that an earlier codebook made of one statement."""
+    seen = set()
+    for coding, claim in article.coded_claims():
+        was_split = "stance" in _model_of(coding) and coding.kind == "predicted"
+        key = coding.coder, claim.start, claim.end, claim.actor, claim.actor_span
+        if not (was_split and is_open(coding, claim) and key in seen):
+            yield coding, claim
+        seen.add(key)
+
+
+def _model_of(coding: Coding) -> Record:
+    model = (coding.model_extra or {}).get("model")
+    return model if isinstance(model, dict) else {}
+
+
+def _noting(coding: Coding, stance: Record) -> Coding:
+    return Coding.model_validate(
+        coding.to_dict() | {"model": _model_of(coding) | {"stance": stance}}
+    )
+
+
+def _of_a_model(claim: Claim, verdicts: Sequence[Verdict]) -> Iterator[Claim]:
+    """Yield a claim for each verdict, since each has a stance and a score of its own."""
+    for number, verdict in enumerate(verdicts or [Verdict([])]):
+        record = claim.to_dict() | {"categories": None} | present(verdict._asdict())
+        if number and claim.id:
+            record["id"] = f"{claim.id}-{number + 1}"
+        yield Claim.model_validate(record)
+
+
+def _of_a_person(claim: Claim, verdicts: Sequence[Verdict], guesser: str) -> Claim:
+    """Return the claim with the concepts on which it takes the side of the best one."""
+    variables = dict(claim.variables or {})
+    variables.pop(_CONTRARY, None)
+    polarity = None if variables.pop(GUESSED_POLARITY, None) else claim.polarity
+    side = verdicts[0].polarity if verdicts else None
+    codes = [code for each in verdicts if each.polarity == side for code in each.categories]
+    if codes:
+        variables[GUESSED] = guesser
+    if side and not polarity:
+        polarity, variables[GUESSED_POLARITY] = side, guesser
+    elif side and side != polarity:
+        variables[_CONTRARY] = guesser
+    changes = {
+        "categories": list(dict.fromkeys(codes)),
+        "polarity": polarity,
+        "variables": variables,
+    }
+    return Claim.model_validate(
+        claim.to_dict() | {key: own or None for key, own in changes.items()}
+    )

@@ -46,7 +46,7 @@ class Vocabulary:
         )
 
     @cached_property
-    def _tokenizer(self) -> FastTokenizer:
+    def tokenizer(self) -> FastTokenizer:
         tokenizer = FastTokenizer.from_str(self.definition)
         tokenizer.no_padding()
         tokenizer.no_truncation()
@@ -54,9 +54,9 @@ class Vocabulary:
 
     def encode(self, text: str, overlap: int = 0) -> list[Encoding]:
         """Encode a text as one window, or as many as it takes."""
-        whole = self._tokenizer.encode(text, add_special_tokens=False)
-        whole.truncate(self.window - self._tokenizer.num_special_tokens_to_add(False), overlap)
-        first = self._tokenizer.post_process(whole)
+        whole = self.tokenizer.encode(text, add_special_tokens=False)
+        whole.truncate(self.window - self.tokenizer.num_special_tokens_to_add(False), overlap)
+        first = self.tokenizer.post_process(whole)
         return [first, *first.overflowing]
 
 

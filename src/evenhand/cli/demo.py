@@ -27,8 +27,8 @@ def _claims(out: Path, device: str | None, force: bool) -> None:
 
     codebook = bundled.FOLDER / "example-codebook.csv"
     detector = claims.load(device=device)
-    detected = detector.detect(claims.read(bundled.FOLDER / "example-debate.jsonl"))
-    statements = claims.label(detected, codebook=codebook, device=device)
+    debate = claims.read(bundled.FOLDER / "example-debate.jsonl")
+    statements = detector.detect(debate, codebook=codebook)
     report = claims.audit(detector, claims.read(bundled.FOLDER / "example-articles.jsonl"))
 
     page = report.save(out, force=force).resolve()

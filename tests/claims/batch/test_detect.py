@@ -155,3 +155,18 @@ def test_a_run_that_was_stopped_at_version_1_is_finished(run, tmp_path, monkeypa
     model = "--model", FIXTURES / "model-v1", "--encoder", TINY_ENCODER, "--exact"
     assert run("claims", "detect", stored / "articles.jsonl", *model, "--out", out)[0] == 0
     assert read_jsonl(out) == read_jsonl(stored / "detected.jsonl")
+
+
+def test_a_run_with_a_codebook_from_before_the_stance_model_is_finished_by_it(
+    run, tmp_path, monkeypatch, tiny_stance
+):
+    stored, out = FIXTURES / "run-v1-codebook", tmp_path / "out.jsonl"
+    shutil.copytree(stored / "work", f"{out}.partial")
+    monkeypatch.setattr(coder, "predict", None)
+    record = shutil.copytree(FIXTURES / "model-v1", tmp_path / "model") / "model.json"
+    record.write_text(record.read_text().replace('"threshold": 0.9', '"threshold": 0.1'))
+    flags = "--model", record.parent, "--encoder", TINY_ENCODER, "--exact"
+    flags += "--codebook", stored / "codebook.csv", "--out", out
+    assert run("claims", "detect", stored / "articles.jsonl", *flags)[0] == 0
+    found = [(each["categories"], each["polarity"]) for each in read_jsonl(out)[0]["claims"]]
+    assert found == [(["20", "22"], -1), (["10", "12"], 1)]

@@ -21,7 +21,7 @@ def statements(article, predicted):
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, quick):
+def folder(tmp_path_factory, quick, tiny_stance):
     folder = tmp_path_factory.mktemp("statements")
     (folder / "codebook.csv").write_text(CODEBOOK)
     write_jsonl(folder / "unseen.jsonl", map(toy_debate, range(100, 110)))
@@ -128,7 +128,7 @@ def test_a_codebook_that_the_claims_do_not_use_is_refused(folder, toy_file, tmp_
     ("arguments", "cause"),
     [
         ("label CODED", "nothing to apply"),
-        ("label CODED --codebook x.csv --model x", "one of them"),
+        ("label CODED --codebook x.csv --model x", "is not a detector"),
         ("label CODED --codebook missing.csv", "missing.csv"),
         ("label CODED --model TOY_MODEL", "has learned no categories"),
         ("label PLAIN --actors x.csv", "has no claims"),

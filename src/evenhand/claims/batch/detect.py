@@ -9,25 +9,19 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice, tee
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from evenhand.claims.codebook import Codebook
 from evenhand.claims.coder import Coder, chunks, code_articles, log_tally
 from evenhand.claims.corpus import Corpus
-from evenhand.claims.labelling import (
-    CategoryClassifier,
-    by_descriptions,
-    categorised,
-    log_classification,
-)
+from evenhand.claims.labelling import labelled
 from evenhand.claims.languages import warn_of_other_languages
 from evenhand.claims.schema import Article, dumped, loaded
+from evenhand.claims.stance.stance_coder import StanceCoder
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
-from evenhand.runs import absolute_if_folder, work_folder
+from evenhand.runs import has_begun, work_folder
 
 log = logging.getLogger(__name__)
 
@@ -55,42 +49,25 @@ class DetectJob:
     """What is to be done to each chunk, in a form that can be sent to another machine."""
 
     coder: Coder
-    codebook: Codebook | None = None
-    embedder: str | None = None
-    device: str | None = None
-
-    def __post_init__(self) -> None:
-        self.embedder = self.embedder and absolute_if_folder(self.embedder)
-        if self.codebook and self.coder.info.categories:
-            log.warning("The detector has learned its categories, so --codebook is not used.")
-            self.codebook = None
+    device: str | None = None  # by which a cluster shares out its GPUs
 
     def manifest(self, corpus: Corpus) -> dict[str, object]:
         """Return all that the output depends on. The engine, machine and release may change."""
         return {
             "job": "claims detect",
             "input": _digest(map(packed, chunks(corpus))),
-            "codebook": self.codebook and _digest([repr(self.codebook).encode()]),
-            "embedder": self.embedder,
             **self.coder.info.manifest,
         }
 
     def results(self, numbered: Numbered) -> Results:
         """Code the chunks in this process. The models are loaded for the first call, and kept."""
-        classifier, tally = self._classifier, Counter[str]()
+        tally = Counter[str]()
         ours, theirs = tee(numbered)
         coded = code_articles(self.coder, (each for _, chunk in theirs for each in chunk), tally)
         with closing(coded):
             for number, chunk in ours:
-                marked = list(islice(coded, len(chunk)))
-                if classifier:
-                    marked = list(categorised(marked, classifier, self.coder.info.name, tally))
-                yield Result(number, packed(marked), tally.copy())
+                yield Result(number, packed(islice(coded, len(chunk))), tally.copy())
                 tally.clear()
-
-    @cached_property
-    def _classifier(self) -> CategoryClassifier | None:
-        return by_descriptions(self.codebook, self.embedder, self.device) if self.codebook else None
 
 
 def _digest(parts: Iterable[bytes]) -> str:
@@ -163,13 +140,28 @@ class Engine(Protocol):
     def results(self, job: DetectJob, waiting: Numbered, work: Path) -> Results: ...
 
 
+def _as_begun(
+    job: DetectJob, corpus: Corpus, out: Path
+) -> tuple[DetectJob, dict[str, object], Coder | None]:
+    """Return the job, its manifest, and a coder that is to label its result.
+
+    A run with a codebook that the first release began holds claims that no stance model has seen.
+    So it is finished by the detector alone, and all its claims are judged at the end.
+    """
+    manifest = job.manifest(corpus)
+    if isinstance(coder := job.coder, StanceCoder):
+        earlier = {key: value for key, value in manifest.items() if key != "stance"}
+        earlier["codebook"] = _digest([repr(coder.codebook).encode()])
+        if has_begun(out, earlier):
+            return DetectJob(coder.detector), earlier, coder
+    return job, manifest, None
+
+
 def run(job: DetectJob, corpus: Corpus, output: Output, force: bool, engine: Engine | None) -> int:
     """Run the job, without an engine in this process, and return how many articles failed."""
     warn_of_other_languages(corpus, job.coder.info.languages)
-    with (
-        work_folder(output.path, job.manifest(corpus), force) as work,
-        open_journal(work) as journal,
-    ):
+    job, manifest, judge = _as_begun(job, corpus, output.path)
+    with work_folder(output.path, manifest, force) as work, open_journal(work) as journal:
         finished, done = journal.numbers(), journal.tally()["articles"]
         if done:
             log.info(f"Resuming: {done:,} of {len(corpus):,} articles are done.")
@@ -187,8 +179,9 @@ def run(job: DetectJob, corpus: Corpus, output: Output, force: bool, engine: Eng
                 f"{work} holds {tally['articles']:,} of {len(corpus):,} articles. "
                 "Run the command again to finish it."
             )
-        output.write_through(work, journal.articles())
+        articles = journal.articles()
+        if judge:
+            articles = labelled(articles, judge, None, only=judge.info.name)
+        output.write_through(work, articles)
     log_tally(tally, job.coder.info.name)
-    if job.codebook:
-        log_classification(tally)
     return tally["failed"]

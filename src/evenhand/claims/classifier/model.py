@@ -16,6 +16,11 @@ from evenhand.hub import load_pretrained
 _SLICEABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
 
 
+def fingerprint_of(words: nn.Embedding) -> str:
+    rows = words.weight[:256].detach().cpu().half()
+    return hashlib.sha256(rows.numpy().tobytes()).hexdigest()[:16]
+
+
 class Encoder(nn.Module):
     """A pretrained encoder that can be run a few layers at a time.
 
@@ -38,8 +43,7 @@ class Encoder(nn.Module):
 
     def fingerprint(self) -> str:
         """Return a digest that tells pretrained encoders apart, whatever their names or folders."""
-        rows = self.model.get_input_embeddings().weight[:256].detach().cpu().half()
-        return hashlib.sha256(rows.numpy().tobytes()).hexdigest()[:16]
+        return fingerprint_of(self.model.get_input_embeddings())
 
     def begin(self, windows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
         """Return the states that enter layer 0, and the mask of real tokens."""

@@ -13,7 +13,15 @@ from torch import Tensor
 
 from evenhand.claims.actors.resolver import Actor, ActorResolver, Mention
 from evenhand.claims.classifier.config import TrainingConfig
-from evenhand.claims.coder import CoderInfo, Prediction, Select, SplitArticle, Statement, chunks
+from evenhand.claims.coder import (
+    CoderInfo,
+    Prediction,
+    Select,
+    SplitArticle,
+    Statement,
+    Verdict,
+    chunks,
+)
 from evenhand.claims.detector_v1.backends import load_backend
 from evenhand.claims.detector_v1.cascade import Backend, Cascade, HiddenStateCache, Sentence
 from evenhand.claims.detector_v1.config import ModelConfig
@@ -78,10 +86,10 @@ class CoderV1:
                     yield from started.popleft()()
             yield from (prediction for finish in started for prediction in finish())
 
-    def classify(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[str]]:
+    def classify(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[Verdict]]:
         texts = [article.text[claim.start : claim.end] for article, claim in claims]
         words = self._reader.read(texts, HiddenStateCache(self.backend).token_states)
-        return self._categories(texts, words)
+        return [[Verdict(own)] if own else [] for own in self._categories(texts, words)]
 
     def save(self, folder: Path) -> None:
         save_model(folder, self.config, self.weights)

@@ -37,7 +37,6 @@ from evenhand.claims.detector_v1.storage import (
     HEADS,
     load_model,
     part_of,
-    save_model,
     weights_fingerprint,
     with_part,
 )
@@ -46,7 +45,6 @@ from evenhand.claims.gold import (
     CodedArticle,
     all_claims,
     count_actors,
-    fingerprint,
     has_both_classes,
     require_both_classes,
 )
@@ -55,7 +53,6 @@ from evenhand.claims.schema import text_digest
 from evenhand.claims.tokenizer import Vocabulary
 from evenhand.device import pick_device
 from evenhand.progress import progress
-from evenhand.runs import resumable
 
 log = logging.getLogger(__name__)
 
@@ -67,8 +64,7 @@ def train_coder(
     codebook: Codebook | None,
     embedder: str | PathLike[str] | None,
     device: str | None,
-    folder: Path | None,
-    force: bool,
+    work: Path,
 ) -> CoderV1:
     dataset = statement_dataset(articles, codebook, place)
     # Claims alone can't teach what is no claim, but German ones can teach the rest.
@@ -82,16 +78,12 @@ def train_coder(
         require_both_classes(articles, place)
     warn_of_other_languages(articles, [recipe.language])
     target = pick_device(device)
-    manifest = {"job": "claims train", "corpus": fingerprint(articles), **recipe.model_dump()}
-    with resumable(folder, manifest, force) as work:
-        embeddings = Embedder(embedder, device) if dataset.categories else None
-        if keeps_detector:
-            config, weights, encoder = _bundled_for(articles, recipe, target)
-        else:
-            config, weights, encoder = _fitted(articles, recipe, work, target)
-        config, weights = train_statements(config, weights, encoder, dataset, embeddings, work)
-        if folder:
-            save_model(folder, config, weights)
+    embeddings = Embedder(embedder, device) if dataset.categories else None
+    if keeps_detector:
+        config, weights, encoder = _bundled_for(articles, recipe, target)
+    else:
+        config, weights, encoder = _fitted(articles, recipe, work, target)
+    config, weights = train_statements(config, weights, encoder, dataset, embeddings, work)
     return CoderV1(config, weights, device)
 
 

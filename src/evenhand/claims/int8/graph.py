@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from torch import Tensor, nn
 
 Value = str  # the name of a tensor in the graph
@@ -20,10 +20,15 @@ class Graph:
     input: Value = "rows"
 
     def __init__(self, takes_ids: bool) -> None:
-        kind = TensorProto.INT64 if takes_ids else TensorProto.FLOAT
-        self._input = helper.make_tensor_value_info(self.input, kind, [None] * (3 - takes_ids))
+        self._inputs: list[ValueInfoProto] = []
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
+        kind = TensorProto.INT64 if takes_ids else TensorProto.FLOAT
+        self.add_input(self.input, kind, 3 - takes_ids)
+
+    def add_input(self, name: str, kind: int, dimensions: int) -> Value:
+        self._inputs.append(helper.make_tensor_value_info(name, kind, [None] * dimensions))
+        return name
 
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> Value:
         """Add a node. An input is a value, a tensor, an array, a float or a list of integers."""
@@ -43,7 +48,7 @@ class Graph:
 
     def serialised(self, outputs: Sequence[Value]) -> bytes:
         results = [helper.make_tensor_value_info(each, TensorProto.FLOAT, None) for each in outputs]
-        graph = helper.make_graph(self._nodes, "stage", [self._input], results, self._constants)
+        graph = helper.make_graph(self._nodes, "stage", self._inputs, results, self._constants)
         versions = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
         content: bytes = helper.make_model(
             graph, opset_imports=versions, ir_version=10
@@ -176,7 +181,7 @@ def embed(graph: Graph, model: Any, ids: Value) -> Value:
     words = graph("Gather", tables.word_embeddings.weight.half(), ids)
     words = graph("Cast", words, to=TensorProto.FLOAT)
     places = graph("Slice", places, [0], graph("Shape", ids, start=1), [0])
-    x = _norm(graph, graph("Add", words, places), tables.LayerNorm)
+    x = layer_norm(graph, graph("Add", words, places), tables.LayerNorm)
     if hasattr(model, "embeddings_project"):  # ELECTRA's
         x = float_linear(graph, x, model.embeddings_project)
     return x
@@ -192,24 +197,32 @@ def transform(
         (query,) = linears(graph, x, {layer.query: samples[layer.key]}, layer.query)
     else:
         query, key, value = linears(graph, x, samples, layer.query, layer.key, layer.value)
-
-    def by_head(projected: Value, order: list[int]) -> Value:
-        return graph("Transpose", graph("Reshape", projected, [0, 0, heads, -1]), perm=order)
-
-    matches = graph("MatMul", by_head(query, [0, 2, 1, 3]), by_head(key, [0, 2, 3, 1]))
+    keys = by_head(graph, key, heads, (0, 2, 3, 1))
+    matches = graph("MatMul", by_head(graph, query, heads), keys)
     shares = graph("Softmax", graph("Mul", matches, (layer.key.out_features / heads) ** -0.5))
-    attended = graph("MatMul", shares, by_head(value, [0, 2, 1, 3]))
+    attended = graph("MatMul", shares, by_head(graph, value, heads))
+    return after_attention(graph, x, attended, layer, samples)
+
+
+def by_head(graph: Graph, x: Value, heads: int, order: Sequence[int] = (0, 2, 1, 3)) -> Value:
+    return graph("Transpose", graph("Reshape", x, [0, 0, heads, -1]), perm=order)
+
+
+def after_attention(
+    graph: Graph, x: Value, attended: Value, layer: Layer, samples: Samples
+) -> Value:
+    """Add the rest of a layer, from what each head attended to."""
     attended = graph("Reshape", graph("Transpose", attended, perm=[0, 2, 1, 3]), [0, 0, -1])
     (mixed,) = linears(graph, attended, samples, layer.out_proj)
-    x = _norm(graph, graph("Add", mixed, x), layer.first_norm)
+    x = layer_norm(graph, graph("Add", mixed, x), layer.first_norm)
     (wide,) = linears(graph, x, samples, layer.up_proj)
     narrow = linear_after_gelu(graph, graph("Gelu", wide), samples, layer.down_proj)
-    return _norm(graph, graph("Add", narrow, x), layer.second_norm)
+    return layer_norm(graph, graph("Add", narrow, x), layer.second_norm)
 
 
 def float_linear(graph: Graph, x: Value, layer: nn.Linear) -> Value:
     return graph("Add", graph("MatMul", x, layer.weight.T.contiguous()), layer.bias)
 
 
-def _norm(graph: Graph, x: Value, norm: nn.LayerNorm) -> Value:
+def layer_norm(graph: Graph, x: Value, norm: nn.LayerNorm) -> Value:
     return graph("LayerNormalization", x, norm.weight, norm.bias, epsilon=norm.eps)

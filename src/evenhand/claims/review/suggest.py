@@ -10,8 +10,16 @@ from pathlib import Path
 from evenhand.claims.codebook import read_codebook
 from evenhand.claims.coder import code_corpus
 from evenhand.claims.corpus import Corpus, for_training, spool
-from evenhand.claims.detector import BUNDLED, load, read_info, train, training_options
-from evenhand.claims.labelling import by_descriptions, labelled
+from evenhand.claims.detector import (
+    BUNDLED,
+    load,
+    open_detector,
+    read_info,
+    stance_coder,
+    train,
+    training_options,
+)
+from evenhand.claims.labelling import labelled
 from evenhand.claims.project.autocomplete import category_labels
 from evenhand.claims.project.database import (
     Project,
@@ -98,7 +106,7 @@ class Run:
     def _sorted(self, articles: Iterable[Article]) -> Iterator[Article]:
         with codebook_file(self._project) as path:
             book = read_codebook(str(path))
-        classifier = by_descriptions(book, self._machine.embedder, self._machine.device)
+        classifier = stance_coder(open_detector(self._folder, **vars(self._machine)), book, True)
         for article in labelled(articles, classifier, None, only=self._coder):
             noted = [
                 c.model_copy(update={"codebook": self._codebook}) for c in article.all_codings()

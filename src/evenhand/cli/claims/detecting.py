@@ -27,6 +27,7 @@ def detect(
     encoder: its.ModelEncoder = None,
     tagger: its.ModelTagger = None,
     embedder: its.Embedder = None,
+    stance_encoder: its.StanceEncoder = None,
     delimiter: its.Delimiter = ",",
     exact: its.Exact = False,
     shards: Annotated[
@@ -51,7 +52,7 @@ def detect(
     from evenhand.claims.batch.detect import DetectJob, run
     from evenhand.claims.batch.shards import Shards
     from evenhand.claims.codebook import read_codebook
-    from evenhand.claims.detector import open_coder
+    from evenhand.claims.detector import coder_for, open_detector
     from evenhand.claims.formats.destination import Destination
 
     cluster = None
@@ -67,8 +68,8 @@ def detect(
         else Destination(out, force, delimiter, corpus.files)
     )
     book = read_codebook(codebook) if codebook else None
-    coder = open_coder(model, encoder, tagger, embedder, device, exact)
-    failed = run(DetectJob(coder, book, embedder, device), corpus, output, force, cluster)
+    detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
+    failed = run(DetectJob(coder_for(detector, book), device), corpus, output, force, cluster)
     log.info("Wrote %s", out)
     finish(corpus)
     if failed:

@@ -72,7 +72,10 @@ def label(
     codebook: its.Descriptions = None,
     model: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Sort claims into the categories that it has learned."),
+        typer.Option(
+            metavar="DIR",
+            help="A trained detector: its stance model, or with no codebook its categories.",
+        ),
     ] = None,
     actors: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table of aliases and affiliations.")
@@ -80,33 +83,24 @@ def label(
     encoder: its.ModelEncoder = None,
     tagger: its.ModelTagger = None,
     embedder: its.Embedder = None,
+    stance_encoder: its.StanceEncoder = None,
     delimiter: its.Delimiter = ",",
     exact: its.Exact = False,
     device: Device = None,
     force: Force = False,
 ) -> None:
     """Apply a codebook or a table of actors, without detecting again."""
+    from evenhand.claims.detector import open_detector
     from evenhand.claims.formats.destination import Destination
     from evenhand.claims.labelling import check_request
 
     corpus = reading.read(*corpora)
     inputs = [*corpus.files, *(each for each in (codebook, actors) if each and each.exists())]
     destination = Destination(out, force, delimiter, inputs)
-    check_request(corpus, bool(codebook), bool(model), bool(actors))
+    check_request(corpus, bool(codebook or model or actors))
     detector = None
-    if model:
-        detector = claims.load(
-            model, encoder=encoder, tagger=tagger, embedder=embedder, device=device, exact=exact
-        )
-    destination.write(
-        claims.label(
-            corpus,
-            codebook=codebook,
-            detector=detector,
-            actors=actors,
-            embedder=embedder,
-            device=device,
-        )
-    )
+    if model or codebook:
+        detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
+    destination.write(claims.label(corpus, codebook=codebook, detector=detector, actors=actors))
     log.info("Wrote %s", out)
     finish(corpus)

@@ -59,7 +59,15 @@ Layers = Annotated[int | None, Option(min=1, help="Top layers to adapt with LoRA
 Epochs = Annotated[int | None, Option(min=1, help="Passes over the claims. Default: 2.")]
 LearningRate = Annotated[float | None, Option(help="Default: 0.001, or 0.00003 with --full.")]
 Descriptions = Annotated[
-    Path | None, Option(metavar="FILE", help="Sort claims by this codebook's descriptions.")
+    Path | None,
+    Option(metavar="FILE", help="The concepts to judge statements against: a table or .dna."),
+]
+StanceEncoder = Annotated[
+    Path | None,
+    Option(
+        metavar="DIR",
+        help="A folder with the stance model's encoder, where it can't be downloaded.",
+    ),
 ]
 Embedder = Annotated[
     str | None,

@@ -1,0 +1,1 @@
+"""Concept and stance, decided together: does this actor agree with this concept?"""
