@@ -13,11 +13,11 @@ from itertools import tee
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from evenhand import __version__
-from evenhand.claims.actors.resolver import Actor, ActorResolver, Mention
+from evenhand.claims.actors.resolver import Actor, ActorResolver, Header, Mention
 from evenhand.claims.corpus import Corpus
 from evenhand.claims.languages import Language, warn_of_other_languages
 from evenhand.claims.schema import Article, Claim, Coding, Polarity, text_digest
-from evenhand.claims.sentences import Span
+from evenhand.claims.sentences import LIST_MARK, Span
 from evenhand.progress import progress
 
 log = logging.getLogger(__name__)
@@ -50,6 +50,12 @@ class SplitArticle:
     id: str
     text: str
     sentences: Sequence[Span]
+    header: Header = field(default_factory=Header)  # it may tell whose speech or op-ed this is
+
+    @classmethod
+    def of(cls, article: Article) -> "SplitArticle":
+        header = Header(article.author, article.title, article.section)
+        return cls(article.id, article.text, article.sentence_spans(), header)
 
     @classmethod
     def of_sentence(cls, text: str) -> "SplitArticle":
@@ -57,6 +63,9 @@ class SplitArticle:
 
     def sentence(self, number: int) -> str:
         return self.text[slice(*self.sentences[number])]
+
+    def resolver(self, tagger: str | None, languages: Sequence[Language]) -> ActorResolver:
+        return ActorResolver(self.text, self.sentences, tagger, languages, self.header)
 
 
 @dataclass(frozen=True)
@@ -141,12 +150,14 @@ def predict(
 def _resolved(
     article: SplitArticle, statements: Sequence[Statement], info: CoderInfo
 ) -> Iterator[Statement]:
-    resolver = ActorResolver(article.text, article.sentences, info.tagger, info.languages)
+    resolver = article.resolver(info.tagger, info.languages)
     for each in statements:
-        if isinstance(each.actor, Mention):
-            actors = resolver.claimants(article.sentences[each.sentence], [each.actor])
-            each = replace(each, actor=actors[0] if actors else None)
-        yield each
+        if not isinstance(each.actor, Mention):
+            yield each
+        elif actors := resolver.named(each.sentence, each.actor):
+            yield from (replace(each, actor=actor) for actor in actors)
+        else:
+            yield replace(each, actor=None)
 
 
 def code_corpus(coder: Coder, corpus: Corpus) -> Iterator[Article]:
@@ -165,7 +176,7 @@ def code_articles(
 ) -> Generator[Article, None, None]:
     """Yield the articles with the coder's coding added. One that fails stays as it was."""
     ours, theirs = tee(articles)
-    given = (SplitArticle(each.id, each.text, each.sentence_spans()) for each in theirs)
+    given = map(SplitArticle.of, theirs)
     for article, (split, prediction) in zip(ours, predict(coder, given), strict=True):
         tally.update(articles=1, sentences=len(split.sentences))
         if prediction.error:
@@ -199,19 +210,21 @@ def with_prediction(
     codings = [coding for coding in article.all_codings() if coding.coder != info.name]
     codings.append(Coding.model_validate(record))
     claims = [claim for coding, claim in article.coded_claims() if coding.coder != info.name]
-    claims += _claims(article.id, sentences, prediction.statements, info.name)
+    claims += _claims(article, sentences, prediction.statements, info.name)
     changes = {"sentences": list(sentences), "claims": claims, "codings": codings}
     return article.model_copy(update=changes)
 
 
 def _claims(
-    article_id: str, sentences: Sequence[Span], statements: Sequence[Statement], coder: str
+    article: Article, sentences: Sequence[Span], statements: Sequence[Statement], coder: str
 ) -> Iterator[Claim]:
     earlier: Counter[Span] = Counter()
     for each in statements:
         start, end = span = sentences[each.sentence]
-        key = f"{article_id}:{start}:{end}:{coder}" + "+" * earlier[span]
+        key = f"{article.id}:{start}:{end}:{coder}" + "+" * earlier[span]
         earlier[span] += 1
+        if (mark := LIST_MARK.match(article.text, start, end - 1)) and not mark[0][0].isdigit():
+            start = mark.end()
         record = {
             # The letter keeps a spreadsheet from reading an id such as 12e45 as a number.
             "id": "c" + hashlib.sha256(key.encode()).hexdigest()[:15],
@@ -224,5 +237,6 @@ def _claims(
         }
         if isinstance(actor := each.actor, Actor):
             record |= {"actor": actor.name, "actor_kind": actor.kind, "actor_span": actor.span}
-            record["organization"] = actor.organization
+            own = actor.name if actor.kind == "organization" else None
+            record["organization"] = actor.organization or own
         yield Claim.model_validate(record)

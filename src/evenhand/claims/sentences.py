@@ -23,12 +23,17 @@ _INITIALS = re.compile(r"([^\W\d]{1,2}\.)*[^\W\d]|([^\W\d]{1,4}\.)+[^\W\d]{1,2}"
 _LINE = re.compile(r"[^\n\r\u2028\u2029\f\v\x85]+")
 _CONTENT = re.compile(r"[^\s\u200b\ufeff](?:.*[^\s\u200b\ufeff])?", re.DOTALL)
 _WRAP_WIDTHS = range(25, 135)
+_BULLETS = "•▪‣◦●■►"
+LIST_MARK = re.compile(rf"[{_BULLETS}·]\s*|(?:[-–—*]|\d\d?[.)]|\(?[a-z\d]\))[ \t\u00a0]+")
+_BULLET = re.compile(rf"(?<=\s)[{_BULLETS}]")
 
 
 def split_sentences(text: str) -> list[Span]:
     """Return the sentences' spans, trimmed of white space. Nothing else is left out."""
     rules = RULES[guess_language(text)]
     cuts = {0, len(text), *_line_cuts(text, rules), *_stop_cuts(text, rules)}
+    cuts.update(bullet.start() for bullet in _BULLET.finditer(text))
+    cuts.update(_note_cuts(text, rules))
     pieces = (_CONTENT.search(text, start, end) for start, end in pairwise(sorted(cuts)))
     return [piece.span() for piece in pieces if piece]
 
@@ -46,6 +51,15 @@ def _opens_sentence(word: str, rules: LanguageRules) -> bool:
     return len(word) > 1 and word.istitle() and rules.is_function_word(word.lower())
 
 
+def _note_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
+    """Yield both ends of each note of applause, unless it interrupts a sentence."""
+    for note in rules.genres.note.finditer(text):
+        before = text[max(0, note.start() - 20) : note.start()].rstrip()
+        is_between = not before or before[-1] in f".!?:)]{QUOTES}"
+        if is_between and text[note.end() : note.end() + 1].isspace():
+            yield from note.span()
+
+
 def _stop_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
     for stop in _STOP.finditer(text):
         following = _word_after(text, stop.end())
@@ -57,7 +71,9 @@ def _stop_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
             ends = opens or stop[1] == "."  # else an omission, or an aside such as "(!)"
         elif stop[1] == "." and not stop[2]:
             before = _plain(text[max(0, stop.start() - 60) : stop.start()]).split()[-2:]
-            ends = _full_stop_ends(before, following, rules)
+            line = text[max(0, stop.start() - 8) : stop.start()].rpartition("\n")
+            is_numbering = line[1] and line[2].strip().isdigit() and len(line[2].strip()) < 3
+            ends = not is_numbering and _full_stop_ends(before, following, rules)
         else:
             ends = True
         if ends:
@@ -94,8 +110,11 @@ def _line_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
     for block in _blocks(text):
         lengths = sorted(len(line[0].rstrip()) for line in block)
         width = lengths[len(lengths) * 9 // 10]  # one overlong address mustn't set the width
+        # A wrapped line may begin with a dash or a date too, but rarely do two.
+        items = {line.start() for line in block if LIST_MARK.match(line[0].lstrip())}
         for line, next_line in pairwise(block):
-            if not _wraps(line[0].rstrip(), next_line[0].strip(), width, rules):
+            is_item = next_line.start() in items and (len(items) > 1 or line[0][-1] == ":")
+            if is_item or not _wraps(line[0].rstrip(), next_line[0].strip(), width, rules):
                 yield line.end()
         yield block[-1].end()
 

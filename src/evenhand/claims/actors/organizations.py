@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 
 from evenhand.claims.actors.spelling import tidy
-from evenhand.claims.languages.rules import LanguageRules
+from evenhand.claims.languages.rules import ORGANIZATION, LanguageRules
 from evenhand.claims.sentences import Span
 
 _REACH = 120  # characters on either side of a name
+_MENTIONS = 30  # of one person, among which they are introduced
+_BRACKETS = re.compile(r"(?:\s?[(\[][^()\[\]]{1,60}[)\]]){1,2}")
+_PARTS = re.compile(r"[,;/]|(?<=^[A-Z])-|(?<=\.) (?=[A-Z])")
+_OFFICE = re.compile(r", ((?:\w+\.? ){0,2}?[\w-]+)(?: (?:de[rs]|für|beim?|im|of|for)\b|:|$)")
 _IN_BRACKETS = re.compile(r" \(([A-ZÄÖÜ]\w*[A-ZÄÖÜ]\w?)\)")
 _NAME_BEFORE = re.compile(r"(?:[\w-]+ ){0,6}[A-ZÄÖÜ][\w-]+$")
 
@@ -34,6 +39,15 @@ def _has_stray_word(name: str, short: str) -> bool:
     return any(word[0].isupper() and word[0] not in short.upper() for word in name.split())
 
 
+@cache
+def _patterns(rules: LanguageRules) -> list[re.Pattern[str]]:
+    return list(map(re.compile, rules.affiliations))
+
+
+def _without_suffix(name: str, rules: LanguageRules) -> str:
+    return rules.affiliation_suffix.sub("", name) if rules.affiliation_suffix else name
+
+
 class Organizations:
     """The organisations of one article. What takes a pass over its text is done once."""
 
@@ -41,27 +55,81 @@ class Organizations:
         self._text, self._rules = text, rules
 
     def name(self, span: Span) -> str:
-        name = self._rules.around_organization.sub("", tidy(self._text[slice(*span)]))
+        rules = self._rules
+        name = rules.around_organization.sub("", tidy(self._text[slice(*span)]))
+        if party := rules.parties.get(_without_suffix(name, rules).lower()):
+            return party
         if long_form := self._long_forms.get(name):
             span, name = long_form, tidy(self._text[slice(*long_form)])
-        return self._rules.organization_name(name, self._text, span[0])
+        return rules.organization_name(name, self._text, span[0])
 
     def of_person(self, mentions: Sequence[Span]) -> str | None:
         """Return the organisation that the words around any mention of one person give."""
-        text, rules = self._text, self._rules
-        for pattern in map(re.compile, rules.affiliations):
-            for start, end in mentions:
-                if pattern.pattern.endswith("$"):
-                    found = pattern.search(text, max(0, start - _REACH), start)
-                else:
-                    found = pattern.match(text, end, end + _REACH)
-                if found:
-                    suffix, first = rules.affiliation_suffix, found.start("org")
-                    size = len(suffix.sub("", found["org"]) if suffix else found["org"])
-                    name = self.name((first, first + size))
-                    return rules.party_adjectives.get(name, name)
-        before = (text[max(0, start - _REACH) : start] for start, _ in mentions)
-        return next(filter(None, map(rules.public_office, before)), None)
+        mentions = mentions[:_MENTIONS]
+        found = chain(
+            (self._in_brackets(end) for _, end in mentions),
+            (self._stated(each, span) for each in _patterns(self._rules) for span in mentions),
+            (self._implied(self._before(start)) for start, _ in mentions),
+        )
+        return next(filter(None, found), None)
+
+    def of_speaker(self, name: Span) -> str | None:
+        """Return the party or office in a heading such as "Anna Brandl (Talau) (SPD):"."""
+        office = _OFFICE.match(self._text, name[1])
+        return self.of_person([name]) or (self._implied(f"{office[1]} ") if office else None)
+
+    def of_title(self, title: Span) -> str | None:
+        """Return whom someone speaks for who has no name but "ein Sprecher des Verbands"."""
+        # The patterns need a name, so the title becomes an apposition to one, or precedes it.
+        apposition = Organizations(f"X, {self._text[title[0] : title[1] + _REACH]}", self._rules)
+        return apposition.of_person([(0, 1)]) or self.of_person([(title[1] + 1, title[1] + 1)])
+
+    def of_author(self, name: str) -> str | None:
+        """Return the organisation from a closing line such as "Die Autorin leitet den Verein"."""
+        either = rf"{re.escape(name)}|{self._rules.genres.the_author.pattern}"
+        found = re.compile(either).finditer(self._text)
+        return self.of_person([each.span() for each in found])
+
+    def _before(self, start: int) -> str:
+        return self._text[max(0, start - _REACH) : start].replace("\n", " ")
+
+    def _implied(self, title: str) -> str | None:
+        is_past = self._rules.former.search(title)
+        office = self._rules.public_office(title, self._text)
+        return None if is_past and office not in self._rules.parties.values() else office
+
+    def _in_brackets(self, end: int) -> str | None:
+        """Read "(SPD)", "(fdp., Zürich)", "(BE/SP)" and "(Talau) (Grüne)"."""
+        rules, found = self._rules, _BRACKETS.match(self._text, end)
+        if not found:
+            return None
+        brackets = re.findall(r"[^()\[\]]*\w[^()\[\]]*", " ".join(found[0].split()))
+        parts = [p.strip(" .") for each in brackets[::-1] for p in _PARTS.split(each)]
+        if party := next(filter(None, (rules.parties.get(p.lower()) for p in brackets + parts)), ""):
+            return party
+        for part in parts:
+            if re.fullmatch(r"[a-z]{2,4}", part) and f"{part}." in found[0]:
+                return part.upper()  # as the Neue Zürcher Zeitung writes a party
+            is_name = re.fullmatch(ORGANIZATION, part) and not rules.is_place(part)
+            if is_name and rules.is_employer(part, "") and not rules.nouns.title.search(part):
+                start = self._text.find(part, end, found.end())
+                return self.name((start, start + len(part))) if start > 0 else part
+        return None
+
+    def _stated(self, pattern: re.Pattern[str], span: Span) -> str | None:
+        text, rules, (start, end) = self._text, self._rules, span
+        if pattern.pattern.endswith("$"):
+            found = pattern.search(text, max(0, start - _REACH), start)
+        else:
+            found = pattern.match(text, end, end + _REACH)
+        if not found:
+            return None
+        first, words = found.start("org"), _without_suffix(found["org"], rules)
+        name = self.name((first, first + len(words)))
+        if name.lower() in rules.parties:
+            return name
+        is_past = rules.former.search(text[max(0, found.start() - 30) : first].rstrip() + " x")
+        return name if not is_past and rules.is_employer(words, self._before(start)) else None
 
     @cached_property
     def _long_forms(self) -> dict[str, Span]:

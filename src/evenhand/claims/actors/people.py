@@ -102,6 +102,23 @@ class People:
         )
         self._longer_than = cache(self._index.longer_than)
 
+    def named_in(self, span: Span) -> list[Span]:
+        """Return the names that overlap `span`."""
+        entries = self._index.entries
+        first = bisect_right(entries, span[0], key=lambda entry: entry.span[1])
+        return [entry.span for entry in entries[first : count_up_to(entries, span[1] - 1)]]
+
+    def pronoun(self, span: Span) -> str | None:
+        """Return "he" or "she" for the name or title at `span`, where the words around it tell."""
+        name = self.full_name(span)
+        ends = [start for start, _ in self._index.spans_of(name)[:5]] if name else [span[1]]
+        for before in (self._text[max(0, end - 60) : end].rstrip() + " " for end in ends):
+            if self._rules.nouns.woman.search(before):
+                return "she"
+            if self._rules.nouns.man.search(before):
+                return "he"
+        return None
+
     def full_name(self, span: Span) -> str | None:
         """Return the longest form of the name at `span`, or None if it is no one's name."""
         name = self._name_at(span)

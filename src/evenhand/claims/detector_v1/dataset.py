@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from evenhand.claims.actors.resolver import Mention, Turns
+from evenhand.claims.actors.floor import turns
+from evenhand.claims.actors.resolver import Mention
 from evenhand.claims.codebook import Codebook
 from evenhand.claims.detector_v1.heads import (
     Neighbour,
@@ -44,7 +45,7 @@ class PolarityAnnotation:
 def actor_annotations(articles: Sequence[CodedArticle]) -> list[ActorAnnotation]:
     annotations = []
     for article in articles:
-        is_transcript = bool(Turns(article.text, RULES[guess_language(article.text)]))
+        is_transcript = bool(turns(article.text, RULES[guess_language(article.text)]))
         for neighbours, claims in _claims_by_place(article):
             located = {_locate(claim, neighbours): claim.actor_kind for claim in claims}
             mentions = [Mention(span, kind) for span, kind in located.items() if span]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -52,6 +52,16 @@ Result = TypeVar("Result")
 Places = dict[int, list[Neighbour]]  # for each claim's sentence, those that the heads read with it
 
 
+@dataclass(frozen=True)
+class Selection:
+    """The sentences of one article that are to get statements."""
+
+    article: SplitArticle
+    resolver: ActorResolver
+    scores: Sequence[float]  # an item in a list of demands has the list's
+    places: Places
+
+
 @dataclass
 class CoderV1:
     """A detector of format 1. `encoder`, `tagger` and `embedder` replace those that it names."""
@@ -81,7 +91,7 @@ class CoderV1:
         with thread_pool(1) as driver, thread_pool(self.backend.threads) as pool:
             started: deque[Callable[[], list[Prediction]]] = deque()
             for chunk in chunks(articles):
-                started.append(self._start(chunk, select or self._above_threshold, driver, pool))
+                started.append(self._start(chunk, select, driver, pool))
                 if len(started) > 1:
                     yield from started.popleft()()
             yield from (prediction for finish in started for prediction in finish())
@@ -139,11 +149,8 @@ class CoderV1:
             learned, part_of(self.weights, CATEGORIES), self._reader.masker, embedder
         )
 
-    def _above_threshold(self, article: SplitArticle, scores: Sequence[float]) -> list[int]:
-        return [number for number, score in enumerate(scores) if score >= self.config.threshold]
-
     def _start(
-        self, chunk: list[SplitArticle], select: Select, driver: Executor, pool: Executor
+        self, chunk: list[SplitArticle], select: Select | None, driver: Executor, pool: Executor
     ) -> Callable[[], list[Prediction]]:
         states = HiddenStateCache(self.backend)
         scored = driver.submit(self._cascade.scores, self._windows(chunk), states, pool)
@@ -161,24 +168,21 @@ class CoderV1:
         self,
         chunk: list[SplitArticle],
         scores: list[list[float]],
-        select: Select,
+        select: Select | None,
         states: HiddenStateCache,
     ) -> list[Prediction]:
-        places = [self._places(a, select(a, own)) for a, own in zip(chunk, scores, strict=True)]
-        texts = [each.text for own in places for place in own.values() for each in place]
+        pending = [self._select(a, own, select) for a, own in zip(chunk, scores, strict=True)]
+        texts = [each.text for own in pending for place in own.places.values() for each in place]
         needed = self._heads.actors or self._heads.polarity or self._categoriser
         words = self._reader.read(texts if needed else [], states.token_states)
-        claims = [
-            a.sentence(number) for a, own in zip(chunk, places, strict=True) for number in own
-        ]
+        claims = [each.article.sentence(number) for each in pending for number in each.places]
         categories = dict(zip(claims, self._categories(claims, words), strict=True))
         predictions, settings = [], {"arithmetic": self.backend.arithmetic}
         with one_thread():
-            for article, own, its_places in zip(chunk, scores, places, strict=True):
-                stances = self._stances(article, its_places, words) if its_places else []
+            for each, own in zip(pending, scores, strict=True):
                 statements = [
-                    Statement(n, actor, polarity, categories[article.sentence(n)], own[n])
-                    for n, actor, polarity in stances
+                    Statement(n, actor, side, categories[each.article.sentence(n)], each.scores[n])
+                    for n, actor, side in self._stances(each, words)
                 ]
                 predictions.append(Prediction(statements, own, settings))
         return predictions
@@ -186,31 +190,45 @@ class CoderV1:
     def _categories(self, texts: Sequence[str], words: Mapping[str, Words]) -> list[list[str]]:
         return self._categoriser.assign(texts, words) if self._categoriser else [[] for _ in texts]
 
-    def _places(self, article: SplitArticle, claims: Iterable[int]) -> Places:
-        around = {n: neighbourhood(article.text, article.sentences, n, n) for n in claims}
-        return around if self._heads.actors else {n: own_sentences(p) for n, p in around.items()}
+    def _select(
+        self, article: SplitArticle, scores: Sequence[float], select: Select | None
+    ) -> Selection:
+        resolver = article.resolver(self._recipe.tagger, [self._recipe.language])
+        lifted = resolver.layout.scores_with_lists(scores)
+        if select:
+            chosen = select(article, scores)
+        else:
+            flagged = (n for n, score in enumerate(lifted) if score >= self.config.threshold)
+            chosen = filterfalse(resolver.layout.only_announces, flagged)
+        places = {n: neighbourhood(article.text, article.sentences, n, n) for n in chosen}
+        if resolver.is_foreign or not self._heads.actors:
+            places = {n: own_sentences(place) for n, place in places.items()}
+        return Selection(article, resolver, lifted, places)
 
     def _stances(
-        self, article: SplitArticle, places: Places, words: Mapping[str, Words]
+        self, selection: Selection, words: Mapping[str, Words]
     ) -> list[tuple[int, Actor | None, Polarity | None]]:
         """Return each claim's actors. They are resolved here, since polarity is each one's own."""
-        heads, recipe = self._heads, self._recipe
+        heads, resolver, places = self._heads, selection.resolver, selection.places
         mentions: list[list[Mention]] = [[] for _ in places]
-        if heads.actors:
+        if heads.actors and not resolver.is_foreign:
             mentions = _in_batches(heads.actors.find, [Passage(p, words) for p in places.values()])
-        resolver = ActorResolver(article.text, article.sentences, recipe.tagger, [recipe.language])
-        speaking: list[tuple[int, Actor | None]] = []
-        for claim, found in zip(places, mentions, strict=True):
-            actors = resolver.claimants(article.sentences[claim], found)
-            speaking += [(claim, actor) for actor in actors] or [(claim, None)]
-        sides: Sequence[Polarity | None] = [None] * len(speaking)
-        if heads.polarity:
-            stances = [
-                Stance(Passage(own_sentences(places[claim]), words), actor.span if actor else None)
-                for claim, actor in speaking
-            ]
-            sides = _in_batches(heads.polarity.decide, stances)
-        return [(*each, side) for each, side in zip(speaking, sides, strict=True)]
+        speaking = [
+            (n, each)
+            for n, found in zip(places, mentions, strict=True)
+            for each in resolver.claimants(n, found, selection.scores[n] >= self.config.threshold)
+        ]
+        if not heads.polarity:
+            return [(n, each.actor, None) for n, each in speaking]
+        stances = [
+            Stance(Passage(own_sentences(places[n]), words), each.actor and each.actor.span)
+            for n, each in speaking
+        ]
+        sides = _in_batches(heads.polarity.decide, stances)
+        return [
+            (n, each.actor, each.side or side)
+            for (n, each), side in zip(speaking, sides, strict=True)
+        ]
 
 
 def _in_batches(run: Callable[[list[Given]], list[Result]], inputs: list[Given]) -> list[Result]:

@@ -40,7 +40,7 @@ def _has_name(statement: Statement, claim: Claim) -> bool:
 
 def _has_actor(statement: Statement, claim: Claim) -> bool:
     """Tell whether it has the coded name or points at the coded words, as spellings vary."""
-    if statement.actor and claim.actor_span:
+    if statement.actor and statement.actor.span and claim.actor_span:
         (start, end), coded = statement.actor.span, claim.actor_span
         if start < coded[1] and coded[0] < end:
             return True

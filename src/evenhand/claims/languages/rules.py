@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 Names = Mapping[str, Sequence[str]]
@@ -9,21 +10,98 @@ Names = Mapping[str, Sequence[str]]
 # Pieces of the patterns in `affiliations`.
 CAPITALISED = r"[A-ZÄÖÜ][\w/&-]*"
 ORGANIZATION = (
-    rf"(?P<org>{CAPITALISED}(?: +(?:(?:der|für|gegen|of|for|and) +)?{CAPITALISED}){{0,4}})"
+    rf"(?P<org>(?:[A-ZÄÖÜ]\w+- und )?{CAPITALISED}(?:(?: +(?:(?:der|für|gegen|of|for|and)"
+    rf"(?: d(?:ie|as|en)| the)? +)?{CAPITALISED})| \d{{2,4}}\b){{0,4}})"
 )
-IN_BRACKETS = rf" ?\((?:\d+, )?{ORGANIZATION}(?:,[^()]*)?\)"
+_NAME_WORD = r"[^\W\d_a-zäöüß][\w'’.-]*"
+PERSON = rf"{_NAME_WORD}(?: (?:(?:von|van|de[rn]?) )*{_NAME_WORD}){{0,3}}"
+
+# In the patterns of `Grammar`, a run of this character stands for the words that name an actor.
+ACTOR = "§"
 
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def either(text: str) -> str:
+    """Return a pattern for any of the words, in which an underscore is a space."""
+    return "(?:" + "|".join(text.split()).replace("_", " ") + ")"
+
+
+def spellings(table: str) -> dict[str, str]:
+    """Read "Name, variant, variant; Name" as each spelling, in lower case, with its name."""
+    rows = ([" ".join(cell.split()) for cell in row.split(",")] for row in table.split(";"))
+    return {spelling.lower(): row[0] for row in rows for spelling in row}
+
+
 def heading_with_colon(titles: str) -> re.Pattern[str]:
     """Return the pattern of "Brandl:", "Dr. Anna Brandl (SPD):" and "Anna Brandl, Minister:"."""
-    word = r"[^\W\d_a-zäöüß][\w'’.-]*"
-    name = rf"{word}(?: (?:(?:von|van|de[rn]?) )*{word}){{0,3}}"
-    party_or_office = r"(?: \((?P<party>[^()\n]{2,40})\))*(?:, [^:.\n]{3,80})?"
-    return re.compile(rf"^{titles}(?P<name>{name}){party_or_office}:\s", re.MULTILINE)
+    party_or_office = r"(?: [(\[](?P<party>[^()\n]{2,40})[)\]])*(?P<office>, [^:\n]{3,100})?"
+    return re.compile(rf"^{titles}(?P<name>{PERSON}){party_or_office}:\s", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Nouns:
+    """The words that can name an actor, beside people's names."""
+
+    party: re.Pattern[str]
+    organization: re.Pattern[str]  # its group `tail`, a proper name, may be the next phrase
+    body: re.Pattern[str]  # a word that makes a name an organisation's
+    title: re.Pattern[str]
+    group: re.Pattern[str]
+    pronoun: re.Pattern[str]  # in the group `he`, `she`, `they` or `we`
+    woman: re.Pattern[str]  # at the end of what precedes a name
+    man: re.Pattern[str]  # likewise
+    title_to_name: re.Pattern[str]  # what may stand between them
+    conjunction: re.Pattern[str]  # between two names in a list, with the group `last` at its end
+    list_opening: re.Pattern[str]  # at the end of what precedes a list
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """How a sentence says whose words or position it gives."""
+
+    boundary: re.Pattern[str]  # between two clauses
+    saying: re.Pattern[str]
+    supporting: re.Pattern[str]
+    opposing: re.Pattern[str]
+    siding: re.Pattern[str]  # a verb that takes a side only with `pro` or `contra`
+    pro: re.Pattern[str]
+    contra: re.Pattern[str]
+    negation: re.Pattern[str]
+    denial: re.Pattern[str]  # a whole clause such as "the FDP does not"
+    refusal: re.Pattern[str]  # opens an item such as "no new roads"
+    deed: re.Pattern[str]  # a tense in which one tells what another has done
+    obligation: re.Pattern[str]  # its subject is told what to do, and claims nothing
+    before_source: re.Pattern[str]  # "according to"; a group `pro`, `contra` or `unlike` is a side
+    after_source: re.Pattern[str] | None
+    oblique: re.Pattern[str]  # at the end of what precedes a name that is not the subject
+    owner: re.Pattern[str]  # likewise, of one whose motion or report is the subject
+    before_subject: re.Pattern[str]  # all that may stand between a verb and its subject after it
+    subject_may_follow: bool  # also where the verb does not open the clause
+    subjunctive: re.Pattern[str] | None  # the mood of reported speech
+    conditional: re.Pattern[str]  # forms that are reported speech only after some
+
+
+@dataclass(frozen=True)
+class Genres:
+    """What shows that a text is a record, an interview, a speech or an opinion piece."""
+
+    note: re.Pattern[str]  # of applause or heckling
+    interview: re.Pattern[str]
+    interviewer: re.Pattern[str]  # at the end of what precedes their name
+    question_heading: re.Pattern[str]
+    answer_heading: re.Pattern[str]
+    address: re.Pattern[str]  # "Ms Brandl,", with the group `name`
+    you: re.Pattern[str]
+    speech: re.Pattern[str]  # a heading, up to the speaker's name
+    salutation: re.Pattern[str]
+    opinion: re.Pattern[str]
+    byline: re.Pattern[str]  # up to the author's name
+    the_author: re.Pattern[str]  # opens a closing line, in place of their name
+    reporting: re.Pattern[str]  # a reporter's "she said"
+    demands: re.Pattern[str]  # announces a list of them
 
 
 class LanguageRules:
@@ -53,11 +131,17 @@ class LanguageRules:
     indefinite_article: re.Pattern[str]  # likewise
     title_affixes: re.Pattern[str]  # what two forms of one title may differ in
     go_between: re.Pattern[str]  # the title of one who speaks for another
+    nouns: Nouns
+    grammar: Grammar
+    genres: Genres
 
     # For whom. The affiliations run from the surest down; those that end in $ precede the name.
     affiliations: Sequence[str]
     affiliation_suffix: re.Pattern[str] | None = None  # no part of the organisation's name
-    party_adjectives: ClassVar[Mapping[str, str]] = {}
+    former: re.Pattern[str]  # at the end of what precedes an office that is no longer held
+    parties: ClassVar[Mapping[str, str]]  # each spelling in lower case, with the usual one
+    synonyms: ClassVar[Mapping[str, str]] = {}  # likewise, of names that a user may want apart
+    government: re.Pattern[str]  # with the group `state`, where the name has one
     around_organization: re.Pattern[str]  # what a mention has beside the name itself
 
     # For the name-swap test. Frequent names are real, and the others are fiction. Each list of
@@ -82,6 +166,21 @@ class LanguageRules:
         """Return the usual form of the name that stands at `start`."""
         return name
 
-    def public_office(self, before: str) -> str | None:
-        """Return the organisation that an office implies, from the text before a person's name."""
+    def is_employer(self, name: str, before: str) -> bool:
+        """Tell whether what an affiliation's pattern found is one, and no subject or addressee."""
+        return True
+
+    def is_body(self, name: str) -> bool:
+        """Tell whether a name is plainly that of an organisation."""
+        return name.lower() in self.parties or bool(self.nouns.body.search(name))
+
+    def is_place(self, name: str) -> bool:
+        return False
+
+    def public_office(self, title: str, text: str) -> str | None:
+        """Return the organisation that an office implies. `title` is a text that ends with it."""
         return None
+
+    def proper_names(self, text: str, tagged: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+        """Return the spans of people's names, given those from another language's tagger."""
+        return list(tagged)

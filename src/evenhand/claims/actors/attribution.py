@@ -1,0 +1,120 @@
+"""Who speaks in a sentence of a report: its own source, or the one whose words it goes on with."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from evenhand.claims.actors.layout import Layout, covering
+from evenhand.claims.actors.mentions import Candidate, Group, Mention, Mentions
+from evenhand.claims.actors.people import People
+from evenhand.claims.actors.sources import Clauses, Source
+
+_PRONOUN_REACH = 8  # sentences back to whom a pronoun stands for
+_SPEECH_REACH = 12  # sentences that one speech may go on for
+
+
+class Attribution:
+    def __init__(self, layout: Layout, people: People) -> None:
+        self._layout, self._people, self._rules = layout, people, layout.rules
+        self.mentions = Mentions(layout, people)
+        self._known: list[list[Mention]] = []
+        self.clauses = cache(self.clauses_with)
+        self.sources = cache(lambda number: self.clauses(number).sources())
+
+    def clauses_with(self, number: int, given: Sequence[Mention] = ()) -> Clauses:
+        return Clauses(self._layout, number, self.mentions.groups(number, given))
+
+    def speakers(self, number: int) -> list[Mention]:
+        """Return whose words or position a sentence gives. For the writer's own, it is nobody."""
+        while len(self._known) <= number:  # in order, since each builds on those before
+            self._known.append(self._speakers(len(self._known)))
+        return self._known[number]
+
+    def named(self, number: int, group: Group) -> list[Mention]:
+        """Return a group's mentions, with a pronoun replaced by what it stands for."""
+        if pronoun := group[0].pronoun:
+            return self._antecedent(number, group[0]) if pronoun != "we" else []
+        return [each.mention for each in group]
+
+    def own_source(self, number: int) -> Source | None:
+        """Return the source that a sentence names, unless that is only part of what is reported."""
+        sources = [each for each in self.sources(number) if each.group[0].pronoun != "we"]
+        # In "Die SPD will mehr, sagte Brandl", it is Brandl who speaks.
+        return min(sources, key=lambda each: each.side is not None, default=None)
+
+    def is_subjunctive(self, number: int) -> bool:
+        mood = self._rules.grammar.subjunctive
+        return bool(mood and mood.search(self.clauses(number).frame))
+
+    def is_quotation(self, number: int) -> bool:
+        """Tell whether most of a sentence is in quotation marks."""
+        frame = self.clauses(number).frame
+        return frame.count('"') > 0.6 * len(frame)
+
+    def _speakers(self, number: int) -> list[Mention]:
+        if source := self.own_source(number):
+            return self.named(number, source.group)
+        layout = self._layout
+        if (lead_in := layout.lead_ins.get(number)) is not None:
+            return self.speakers(lead_in) or self._subject(lead_in)
+        if self.is_quotation(number):
+            return self._quoted(number)
+        if self.is_subjunctive(number) or layout.quotations_in(number):
+            return self._last_speaker(number, 3 if self.is_subjunctive(number) else 1)
+        is_open = number and not layout.opens_line(number)
+        goes_on = layout.says(self._rules.grammar.conditional, number) or layout.says(
+            self._rules.first_person, number
+        )
+        return self.speakers(number - 1) if is_open and goes_on else []
+
+    def _quoted(self, number: int) -> list[Mention]:
+        """Return the speaker of a quotation, who may be named only at its end."""
+        layout = self._layout
+        first, last = layout.quotations_in(number)[0], layout.quotations_in(number)[-1]
+        if first[0] < layout.sentences[number][0] and number and self.speakers(number - 1):
+            return self.speakers(number - 1)
+        for later in range(number + 1, min(number + _SPEECH_REACH, len(layout.sentences))):
+            if covering(layout.quotations, layout.sentences[later][0]) != last:
+                break
+            if source := self.own_source(later):
+                return self.named(number, source.group)
+        return self._last_speaker(number, 3)
+
+    def _last_speaker(self, number: int, reach: int) -> list[Mention]:
+        for earlier in range(number - 1, max(-1, number - 1 - reach), -1):
+            if found := self.speakers(earlier) or (reach > 1 and self._subject(earlier, True)):
+                return found
+        return []
+
+    def _subject(self, number: int, person: bool = False) -> list[Mention]:
+        groups = (group for group in self.clauses(number).subjects() if not group[0].pronoun)
+        fitting = (g for g in groups if not person or g[0].mention.kind == "person")
+        return [each.mention for each in next(fitting, [])]
+
+    def _antecedent(self, number: int, pronoun: Candidate) -> list[Mention]:
+        """Look back sentence by sentence: for its speaker, then its subjects, then for anyone."""
+        for earlier in range(number, max(-1, number - _PRONOUN_REACH), -1):
+            clauses = self.clauses(earlier)
+            groups = [g for g in clauses.subjects() if g[0].mention.kind == "person"]
+            groups += clauses.groups if pronoun.pronoun == "he" else clauses.subjects()
+            choices = [[each.mention for each in group] for group in groups if not group[0].pronoun]
+            if earlier < number:
+                choices.insert(0, self.speakers(earlier))
+            else:  # "Als Brandl kam, sagte sie", but not "Die Regierung irre, sagte sie"
+                choices = [c for c in choices if c[0].kind == "person"] * self._is_plain(number)
+            for choice in choices:
+                if choice and choice[0].span[0] < pronoun.start and self._fits(pronoun, choice):
+                    return choice
+        return []
+
+    def _is_plain(self, number: int) -> bool:
+        return not number or not (self.is_subjunctive(number) or self.speakers(number - 1))
+
+    def _fits(self, pronoun: Candidate, mentions: Sequence[Mention]) -> bool:
+        is_person = len(mentions) == 1 and mentions[0].kind == "person"
+        if not is_person:
+            # German "sie" is also "they", and "it" for a party.
+            is_plural_too = pronoun.pronoun == "she" and self._rules.capitalises_nouns
+            return pronoun.pronoun == "they" or is_plural_too
+        if pronoun.pronoun == "they":
+            return self._rules.capitalises_nouns  # "man"
+        return self._people.pronoun(mentions[0].span) in (None, pronoun.pronoun)

@@ -1,0 +1,218 @@
+"""The words in a sentence that could name an actor, and the lists that they form."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from evenhand.claims.actors.layout import Layout, covering, overlap
+from evenhand.claims.actors.people import People
+from evenhand.claims.schema import Kind
+from evenhand.claims.sentences import Span
+
+LONGEST_SENTENCE = 3000  # characters; what is longer is a table
+
+_BRACKETS = re.compile(r"\([^()]{1,80}\)")
+_NAME = r"[A-ZÄÖÜ][\w-]*\w(?: [A-ZÄÖÜ][\w-]*\w)?"
+_NAME_AFTER, _NAME_BEFORE = re.compile(_NAME), re.compile(rf"(?<![\w-]){_NAME}$")
+_INSIDE_ONE_NAME = re.compile(r"-,? | (?:für|gegen|for|of|on|&) |^\w+ e\.")
+_LOWER_CASE_WORD = re.compile(r"\b([a-zäöüß]+) (?:d(?:er|ie|as) |eine? )?$")
+
+
+@dataclass(frozen=True)
+class Mention:
+    span: Span
+    kind: Kind | None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A mention, with the titles before it."""
+
+    mention: Mention
+    start: int
+    pronoun: str | None = None  # he, she, they or we
+    is_title: bool = False
+
+    @property
+    def end(self) -> int:
+        return self.mention.span[1]
+
+
+Group = Sequence[Candidate]  # those who are named together
+
+
+class Mentions:
+    def __init__(self, layout: Layout, people: People) -> None:
+        self._layout, self._people = layout, people
+        self._text, self._rules, self._nouns = layout.text, layout.rules, layout.rules.nouns
+
+    def groups(self, number: int, given: Sequence[Mention] = ()) -> list[Group]:
+        """Return a sentence's candidates outside quotations. The `given` ones are among them."""
+        start, end = self._layout.sentences[number]
+        end = min(end, start + LONGEST_SENTENCE)
+        asides = [each.span() for each in _BRACKETS.finditer(self._text, start, end)]
+        asides += self._layout.quotations_in(number)
+        own = [Candidate(m, m.span[0]) for m in given if start <= m.span[0] < end]
+        found: list[Candidate] = []
+        for each in self._candidates(start, end, own):
+            taken = [*asides, *(other.mention.span for other in found)]
+            if not any(overlap(each.mention.span, span) for span in taken):
+                found.append(each)
+        named = self._with_titles(sorted(found, key=lambda each: each.start))
+        return list(self._lists(named, (start, end)))
+
+    def parts(self, mention: Mention) -> list[Mention]:
+        """Return each of "SPD, Grüne und Linke", or else the mention as it is."""
+        start, end = mention.span
+        links = list(self._nouns.conjunction.finditer(self._text, start, end))
+        if not links or _INSIDE_ONE_NAME.search(self._text, start, end):
+            return [mention]
+        edges = [start, *(edge for link in links for edge in link.span()), end]
+        spans = [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+        known = (self._nouns.party, self._nouns.organization, self._nouns.group)
+        is_list = any(p.fullmatch(self._text, *span) for p in known for span in spans) or (
+            all(self._people.named_in(span) for span in spans)
+        )
+        is_apposition = mention.kind == "person" and not links[-1]["last"]
+        if is_apposition or not is_list or any(self._text[a].islower() for a, _ in spans):
+            return [mention]
+        return [Mention(span, mention.kind) for span in spans]
+
+    def is_aside(self, mention: Mention) -> bool:
+        """Tell whether it stands in a note of applause, or in the brackets after a name."""
+        start = mention.span[0]
+        opened = self._text.rfind(" (", max(0, start - 40), start)
+        is_open = opened > 0 and ")" not in self._text[opened:start]
+        after_name = is_open and self._people.named_in((opened - 1, opened))
+        return bool(after_name or covering(self._layout.notes, start))
+
+    def _candidates(self, start: int, end: int, given: list[Candidate]) -> Iterator[Candidate]:
+        """Yield them from the surest down, since of two that overlap the first is kept."""
+        text, nouns = self._text, self._nouns
+        for party in nouns.party.finditer(text, start, end):
+            # "Union" is a party, but "Europäische Union" is not.
+            longer = nouns.organization.finditer(text, max(start, party.start() - 30), party.end())
+            if all(each.start() >= party.start() or each.end() < party.end() for each in longer):
+                yield Candidate(Mention(party.span(), "organization"), party.start())
+        for span in self._people.named_in((start, end)):
+            yield Candidate(Mention(span, "person"), span[0])
+        yield from (each for each in given if each.mention.kind != "person")
+        titles = [
+            Candidate(Mention(each.span(), "person"), each.start(), is_title=True)
+            for each in nouns.title.finditer(text, start, end)
+        ]
+        bodies = [self._organization(each) for each in nouns.organization.finditer(text, start, end)]
+        # "Der Bundesrat" is a body, unless a name follows.
+        yield from (t for t in titles if not any(b.start == t.start for b in bodies))
+        yield from (each for each in bodies if not self._is_title(each))
+        yield from titles
+        for group in nouns.group.finditer(text, start, end):
+            yield Candidate(Mention(group.span(), "group"), group.start())
+        yield from given
+        for word in nouns.pronoun.finditer(text, start, end):
+            yield Candidate(Mention(word.span(), None), word.start(), word.lastgroup)
+
+    def _is_title(self, body: Candidate) -> bool:
+        """Tell "the Prime Minister" from an organisation, which has capitals too."""
+        titles = self._nouns.title.finditer(self._text, *body.mention.span)
+        return not self._rules.capitalises_nouns and any(t.end() == body.end for t in titles)
+
+    def _organization(self, found: re.Match[str]) -> Candidate:
+        start, end = found.span()
+        if found.groupdict().get("tail"):
+            # In "Deshalb lehnt der Verband Steuern ab", the next noun is no part of the name.
+            word = _LOWER_CASE_WORD.search(self._text, max(0, start - 30), start)
+            follows_verb = word and not self._rules.is_function_word(word[1])
+            is_repeated = self._text.count(found[0], max(0, start - 5000), end + 5000) > 1
+            ends_clause = self._text[end : end + 1] in ".," and self._follows_comma(word)
+            if self._people.named_in(found.span("tail")) or (
+                follows_verb and not (is_repeated or ends_clause)
+            ):
+                end = found.start("tail")
+        return Candidate(Mention((start, end), "organization"), start)
+
+    def _follows_comma(self, word: re.Match[str] | None) -> bool:
+        return bool(word and self._text[: word.start()].endswith(", "))
+
+    def _with_titles(self, found: list[Candidate]) -> list[Candidate]:
+        """Join "der Chef des Verbands, Jonas Weidner" into one candidate."""
+        joined: list[Candidate] = []
+        for each in found:
+            if each.mention.kind == "person":
+                for back in range(min(len(joined), 4), 0, -1):
+                    if self._introduces(joined[-back], each):
+                        each = replace(each, start=joined[-back].start)
+                        del joined[-back:]
+                        break
+            joined.append(each)
+        return joined
+
+    def _introduces(self, first: Candidate, person: Candidate) -> bool:
+        between = self._text[first.end : person.start]
+        if first.pronoun or (first.mention.kind == "person" and not first.is_title):
+            return False
+        if between in (" ", "'s ", "’s "):
+            return True
+        is_office = first.is_title and not person.is_title
+        return is_office and bool(self._nouns.title_to_name.fullmatch(between))
+
+    def _lists(self, found: list[Candidate], sentence: Span) -> Iterator[Group]:
+        floor = sentence[0]
+        while found:
+            group = self._list_from(found, floor, sentence)
+            floor = group[-1].end
+            found = [each for each in found if each.start >= floor]
+            yield group
+
+    def _list_from(self, found: list[Candidate], floor: int, sentence: Span) -> Group:
+        """Return the list that the first candidate belongs to. It must close with an "and"."""
+        text, first = self._text, found[0]
+        group, size = [*self._unknown_before(first, floor, sentence[0]), first], 0
+        opens_closed = len(group) > 1 and self._link(group[-2], first.start)["last"]
+        size = len(group) if opens_closed else 0
+        while link := self._nouns.conjunction.match(text, group[-1].end, sentence[1]):
+            following = next((c for c in found if link.start() < c.start <= link.end()), None)
+            name = _NAME_AFTER.match(text, link.end(), sentence[1])
+            if not following and name and first.mention.kind == "organization":
+                if not any(c.start < name.end() and name.start() < c.end for c in found):
+                    following = Candidate(Mention(name.span(), "organization"), name.start())
+            if not following or following.pronoun or first.pronoun or (size and not link["last"]):
+                break
+            group.append(following)
+            size = len(group) if link["last"] else size
+        if not size or self._spans_two_clauses(group[:size], sentence):
+            return [first]
+        return group[:size]
+
+    def _link(self, left: Candidate, right: int) -> re.Match[str]:
+        link = self._nouns.conjunction.match(self._text, left.end, right)
+        assert link
+        return link
+
+    def _unknown_before(self, first: Candidate, floor: int, opening: int) -> list[Candidate]:
+        """Return "Klimaweg" in "Klimaweg und SPD", if the list begins where a subject does."""
+        if first.mention.kind != "organization":
+            return []
+        text, at, before = self._text, first.start, []
+        links = {m.end(): m.start() for m in self._nouns.conjunction.finditer(text, floor, at)}
+        while at in links and (name := _NAME_BEFORE.search(text, floor, links[at])):
+            at = name.start()
+            if self._rules.is_function_word((word := name[0].split()[0]).lower()):
+                at += len(word) + 1
+            if at >= name.end():
+                return []
+            before.insert(0, Candidate(Mention((at, name.end()), "organization"), at))
+        is_list = before and self._nouns.list_opening.search(text[opening:at])
+        # An English sentence opens with a capital and a comma all the time.
+        return before if is_list and self._rules.capitalises_nouns else []
+
+    def _spans_two_clauses(self, group: Group, sentence: Span) -> bool:
+        """Tell whether it is as in "Dagegen ist die FDP, SPD und Grüne sind dafür"."""
+        grammar, text = self._rules.grammar, self._text
+        before = grammar.boundary.split(text[sentence[0] : group[0].start])[-1]
+        after = text[group[-1].end : sentence[1]].lstrip()
+        verbs = (grammar.saying, grammar.supporting, grammar.opposing, grammar.siding)
+        follows = any(verb.match(after) for verb in verbs) or grammar.contra.match(after)
+        is_complete = any(verb.search(before) for verb in verbs) or grammar.pro.search(before)
+        is_reported = not self._rules.capitalises_nouns and grammar.saying.search(before)
+        return bool(follows and is_complete and not is_reported and len(after.split()) > 1)
