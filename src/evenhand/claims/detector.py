@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol, cast, runtime_checkable
 
+from evenhand.claims.actors.affiliations import Affiliations
 from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.codebook import Codebook, read_codebook
 from evenhand.claims.coder import Coder, CoderInfo, SplitArticle, code_corpus
@@ -79,9 +80,9 @@ class Detector:
             codebook: A table of concepts, or a DNA project. With one, there is a claim for each
                 concept that an actor takes a side on, with its own polarity and score.
         """
-        return spool(
-            code_corpus(coder_for(self, read_codebook(codebook) if codebook else None), corpus)
-        )
+        coder = coder_for(self, read_codebook(codebook) if codebook else None)
+        coded = spool(code_corpus(coder, corpus))
+        return spool(Affiliations(coded.__iter__, coder.info.name).completed(coded))
 
     def save(self, folder: Location, *, force: bool = False) -> None:
         """Write the folder that `load` and `--model` take.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from os import PathLike
 
+from evenhand.claims.actors.affiliations import Affiliations
 from evenhand.claims.actors.aliases import Aliases
 from evenhand.claims.codebook import read_codebook
 from evenhand.claims.coder import Coder, Verdict
@@ -33,7 +34,8 @@ def label(
 ) -> Corpus:
     """Return the same articles, with concepts and stances or merged actors for their claims.
 
-    The categories and the polarity that a person gave are kept.
+    The categories and the polarity that a person gave are kept. An actor with no organisation gets
+    the one that other articles of that time give them.
 
     Args:
         corpus: Articles with coded or detected claims.
@@ -63,7 +65,8 @@ def label(
                 yield article
                 advance(1)
 
-    return spool(labelled(counted(), coder, aliases))
+    done = spool(labelled(counted(), coder, aliases))
+    return spool(Affiliations(done.__iter__, aliases=aliases).completed(done))
 
 
 def check_request(corpus: Corpus, has_something_to_apply: bool) -> None:

@@ -1,22 +1,11 @@
 """From a mention to a name. All people here are fictional. [Brackets] mark the mention."""
 
-import re
-
 import pytest
 
 from evenhand.claims.actors.resolver import ActorResolver, Mention
-from evenhand.claims.masking import masker
 from evenhand.claims.sentences import split_sentences
 
-NAMES = re.compile(r"(?:(?:Anna|Jonas) )?(?:Brandls?|Weidner)|Nikos Tsaris")
-
-
-@pytest.fixture(autouse=True)
-def a_tagger_that_never_errs(monkeypatch):
-    def tag(texts):
-        return [[name.span() for name in NAMES.finditer(text)] for text in texts]
-
-    monkeypatch.setattr(masker, "load_tagger", lambda name: tag)
+pytestmark = pytest.mark.usefixtures("a_tagger_that_never_errs")
 
 
 def claimants(marked, kind=None, language="de"):
@@ -25,7 +14,9 @@ def claimants(marked, kind=None, language="de"):
     sentences = split_sentences(text)
     mentions = [Mention((marked.index("["), marked.index("]") - 1), kind)] if kind else []
     cast = ActorResolver(text, sentences, "any", [language])
-    return cast.claimants(sentences[-1], mentions)
+    if mentions and "\n" not in marked[: marked.index("[")]:
+        return cast.actors(mentions)
+    return [each.actor for each in cast.claimants(len(sentences) - 1, mentions) if each.actor]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +24,7 @@ def claimants(marked, kind=None, language="de"):
     [
         ("Anna Brandl kam spät. [Brandl] will Busse.", None),
         ("Anna Brandl (SPD) kam spät. [Brandls] Plan sieht Busse vor.", "SPD"),
-        ("Bundeskanzlerin Anna Brandl traf Jonas Weidner. Die [Kanzlerin] will Busse.", None),
+        ("Kanzlerin Anna Brandl traf Jonas Weidner. Die [Kanzlerin] will Busse.", "Regierung"),
         ("ÖVP-Chefin Anna Brandl kam spät. Die [ÖVP-Politikerin] will Busse.", "ÖVP"),
         ("[Brandl] will Busse. Das sagte Anna Brandl, Präsidentin des Städtetags.", "Städtetag"),
         ("Jonas Weidner (CDU) widersprach [Anna\nBrandl].", None),
@@ -48,8 +39,8 @@ def test_a_short_form_gets_the_full_name_and_the_stated_organization(text, organ
 @pytest.mark.parametrize(
     ("text", "organization"),
     [
-        ("Israel minister [Anna Brandl] wants the buses to be free.", None),
-        ("Japan Premier [Anna Brandl] wants the buses to be free.", None),
+        ("Israel minister [Anna Brandl] wants the buses to be free.", "Israel Government"),
+        ("Japan Premier [Anna Brandl] wants the buses to be free.", "Japan Government"),
         ("The buses should be free, said [Anna Brandl], leader of the Green Party.", "Green Party"),
         ("Israels Ministerin [Anna Brandl] will, dass die Busse fahren.", "Regierung Israel"),
     ],
@@ -107,7 +98,7 @@ INTERVIEW = "BOTE: Was nun?\nBrandl: Wir warten.\nBOTE: Worauf?\nBrandl: "
             "Anna Brandl",
             None,
         ),
-        (f"{INTERVIEW}Die [SPD] will Busse.", "organization", "de", "SPD", None),
+        (f"{INTERVIEW}Die [SPD] will Busse.", "organization", "de", "SPD", "SPD"),
         (f"{INTERVIEW}Wir wollen mit der [SPD] Busse.", "organization", "de", "Brandl", None),
         (
             "Präsident Jonas Weidner:\nBitte.\nDr. Anna Brandl (SPD):\nDanke.\n" * 2 + "Busse her!",

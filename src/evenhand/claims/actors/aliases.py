@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from evenhand import tables
+from evenhand.claims.actors.affiliations import INFERRED
 from evenhand.claims.actors.spelling import tidy
 from evenhand.claims.schema import KINDS, Claim
 from evenhand.errors import EvenhandError
@@ -177,17 +178,25 @@ class Aliases:
     def apply(self, claim: Claim, date: str | None) -> Claim:
         """Return the claim with the table's name, kind and organisation for its actor.
 
-        An affiliation in the table takes the place of the one that the article states.
+        An affiliation in the table takes the place of the one that the article or corpus gives.
         """
         actor = claim.actor and self.canonical(claim.actor, date)
         entries = [e for e in self._by_actor.get(key_of(actor or ""), []) if e.holds_on(date)]
-        organization = next((e.organization for e in entries if e.organization), claim.organization)
-        fields = {
+        kind = next((e.kind for e in entries if e.kind), claim.actor_kind)
+        listed = next((e.organization for e in entries if e.organization), None)
+        stated = claim.organization
+        if stated == claim.actor or (kind == "organization" != claim.actor_kind) or not stated:
+            # An organisation that speaks is its own, by its new name. A person never is.
+            stated = actor if kind == "organization" or (stated and kind != "person") else None
+        organization = listed or stated
+        fields = claim.to_dict() | {
             "actor": actor,
-            "actor_kind": next((e.kind for e in entries if e.kind), claim.actor_kind),
+            "actor_kind": kind,
             "organization": organization and self.canonical(organization, date),
         }
-        return claim.model_copy(update={key: value for key, value in fields.items() if value})
+        if listed and INFERRED in (variables := claim.variables or {}):
+            fields["variables"] = {k: v for k, v in variables.items() if k != INFERRED} or None
+        return Claim.model_validate(fields)
 
 
 def _check_agreement(entries: list[AliasRow]) -> None:

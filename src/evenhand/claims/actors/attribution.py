@@ -9,6 +9,7 @@ from evenhand.claims.actors.people import People
 from evenhand.claims.actors.sources import Clauses, Source
 
 _PRONOUN_REACH = 8  # sentences back to whom a pronoun stands for
+_PAUSE = 3  # sentences after which reported speech may still go on
 _SPEECH_REACH = 12  # sentences that one speech may go on for
 
 
@@ -55,16 +56,26 @@ class Attribution:
             return self.named(number, source.group)
         layout = self._layout
         if (lead_in := layout.lead_ins.get(number)) is not None:
-            return self.speakers(lead_in) or self._subject(lead_in)
+            named = (group for group in self.clauses(lead_in).groups if not group[0].pronoun)
+            first = [each.mention for each in next(named, [])]
+            return self.speakers(lead_in) or self._subject(lead_in) or first
         if self.is_quotation(number):
             return self._quoted(number)
         if self.is_subjunctive(number) or layout.quotations_in(number):
-            return self._last_speaker(number, 3 if self.is_subjunctive(number) else 1)
+            # In "Brandl hält dagegen, die Maut sei nötig", the verb may be any.
+            return self._introducer(number) or self._last_speaker(number)
         is_open = number and not layout.opens_line(number)
         goes_on = layout.says(self._rules.grammar.conditional, number) or layout.says(
             self._rules.first_person, number
         )
         return self.speakers(number - 1) if is_open and goes_on else []
+
+    def _introducer(self, number: int) -> list[Mention]:
+        """Return a subject that stands outside of the reported words."""
+        clauses = self.clauses(number)
+        outside = [group for group in clauses.subjects() if not clauses.is_reported(group[0].start)]
+        people = [group for group in outside if group[0].mention.kind in ("person", None)]
+        return next((self.named(number, group) for group in people or outside), [])
 
     def _quoted(self, number: int) -> list[Mention]:
         """Return the speaker of a quotation, who may be named only at its end."""
@@ -77,11 +88,11 @@ class Attribution:
                 break
             if source := self.own_source(later):
                 return self.named(number, source.group)
-        return self._last_speaker(number, 3)
+        return self._last_speaker(number)
 
-    def _last_speaker(self, number: int, reach: int) -> list[Mention]:
-        for earlier in range(number - 1, max(-1, number - 1 - reach), -1):
-            if found := self.speakers(earlier) or (reach > 1 and self._subject(earlier, True)):
+    def _last_speaker(self, number: int) -> list[Mention]:
+        for earlier in range(number - 1, max(-1, number - 1 - _PAUSE), -1):
+            if found := self.speakers(earlier) or self._subject(earlier, person=True):
                 return found
         return []
 

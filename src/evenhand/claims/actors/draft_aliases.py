@@ -3,16 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
-from itertools import groupby
 
+from evenhand.claims.actors.affiliations import Sighting, career, is_stated
 from evenhand.claims.actors.aliases import COLUMNS
 from evenhand.claims.actors.organizations import introduced
 from evenhand.claims.actors.spelling import folded, stems
 from evenhand.claims.corpus import describe
+from evenhand.claims.languages import RULES
 from evenhand.claims.schema import Article
 from evenhand.errors import EvenhandError
 
-Sighting = tuple[str, str]  # a day, or "" if unknown, and the organisation stated then
 
 
 def draft_actors(corpus: Iterable[Article]) -> list[Sequence[object]]:
@@ -24,13 +24,17 @@ def draft_actors(corpus: Iterable[Article]) -> list[Sequence[object]]:
     for article in corpus:
         for short, span in introduced(article.text):
             long_forms[short].add(tuple(stems(article.text[slice(*span)])))
+        stated_here = set()  # an article is one witness, however many claims it has
         for claim in article.claims or []:
             if claim.actor:
                 claims[claim.actor] += 1
                 kinds[claim.actor].update(filter(None, [claim.actor_kind]))
-            if claim.actor and claim.organization:
-                sightings[claim.actor][(article.date or "")[:10], claim.organization] += 1
+            if claim.actor and claim.organization and claim.organization != claim.actor:
                 kinds[claim.organization]["organization"] += 1
+            if claim.actor and claim.organization and is_stated(claim):
+                stated_here.add((claim.actor, claim.organization))
+        for person, organization in sorted(stated_here):
+            sightings[person][(article.date or "")[:10], organization] += 1
     if not claims:
         raise EvenhandError(
             f"{describe(corpus)}: no claim has an actor. Run `evenhand claims detect` first."
@@ -100,21 +104,19 @@ def _merged_others(
     merged = {}
     for name in names:
         forms = long_forms.get(name, set())
-        key = next(iter(forms)) if len(forms) == 1 else tuple(stems(name)) or (name,)
+        party = next(filter(None, (r.synonyms.get(name.lower()) for r in RULES.values())), name)
+        key = next(iter(forms)) if len(forms) == 1 else tuple(stems(party)) or (name,)
         merged[name] = spelling.setdefault(key, name)
     return merged
 
 
 def _affiliations(seen: Sequence[Sighting]) -> Iterator[tuple[str | None, str | None, str | None]]:
     """Yield dated rows where one organisation followed another for good, else the most stated."""
-    counts = Counter(organization for _, organization in seen)
-    dated = sorted({each for each in seen if each[0]})
-    spells = [list(spell) for _, spell in groupby(dated, key=lambda each: each[1])]
-    is_succession = len(spells) == len(counts) > 1 and len(dated) == len({day for day, _ in dated})
-    if not is_succession:
-        yield max(counts, key=counts.__getitem__, default=None), None, None
+    if not (jobs := career(seen)):
+        counts = Counter(organization for _, organization in seen)
+        yield max(sorted(counts), key=counts.__getitem__, default=None), None, None
         return
-    changes = [date.fromisoformat(spell[0][0]) for spell in spells[1:]]
+    changes = [date.fromisoformat(day) for day, _ in jobs[1:]]
     starts = [None, *map(str, changes)]
     ends = [*(str(day - timedelta(1)) for day in changes), None]
-    yield from zip((spell[0][1] for spell in spells), starts, ends, strict=True)
+    yield from zip((organization for _, organization in jobs), starts, ends, strict=True)

@@ -15,6 +15,7 @@ from evenhand.claims.sentences import Span
 _HEAD, _FOOT = 6, 3  # paragraphs in which a text says what it is, and whose
 _LONGEST_HEADING, _LONGEST_QUESTION = 200, 600  # characters
 _PERSON, _ORGANIZATION = re.compile(PERSON), re.compile(ORGANIZATION)
+_SIGNATURE = re.compile(r"(?: \([^()]*\))?(?:,.*[^.]|,[^,]*| ist? .*)?")  # after the name
 _ARTICLE, _DEGREES = re.compile(r"the |der |dem "), re.compile(r"(?:(?:Prof|Dr|Mag)\.? )+")
 
 
@@ -47,9 +48,10 @@ def turns(text: str, rules: LanguageRules) -> list[re.Match[str]]:
         repeats = sum(n for n in Counter(each["name"] for each in found).values() if n > 1)
         if len(found) >= fewest and (fewest < 4 or repeats >= fewest):
             return found
-        if people := [each for each in found if " " in each["name"] or each.lastgroup == "party"]:
-            if any(map(_heads_a_speech, people)) or rules.genres.note.search(text):
-                return people
+        people = [each for each in found if " " in each["name"] or each.groupdict().get("party")]
+        is_marked = fewest <= 4 and people and rules.genres.note.search(text)
+        if is_marked or any(map(_heads_a_speech, people)):
+            return people
     return []
 
 
@@ -185,9 +187,10 @@ class Floor:
         if self._is_opinion or self._is_addressed or self._has_closing_line(writer):
             return writer
         party = re.match(r" [(\[]([^()]+)[)\]]", writer.heading[writer.span[1] :][:60])
-        if party and party[1].lower() in self._rules.parties:
+        if party and party[1].lower() in self._rules.parties and writer is listed:
             return writer
-        return writer if is_personal and not self._reports else None
+        is_credited = self._byline or listed
+        return writer if is_credited and is_personal and not self._reports else None
 
     def _name_at(self, heading: str, start: int) -> Speaker | None:
         """Return the person or organisation that is named from `start` on, after any titles."""
@@ -240,7 +243,7 @@ class Floor:
         for start, end in self._lines([*paragraphs[:-_FOOT:-1], *paragraphs[:_HEAD]]):
             for name in self._people.named_in((start, min(end, start + 12)))[:1]:
                 rest = self._text[name[1] : end]
-                if re.match(r"$|,| \(| ist? ", rest) and " " in self._text[slice(*name)]:
+                if _SIGNATURE.fullmatch(rest) and " " in self._text[slice(*name)]:
                     return Speaker(self._text, name)
         return None
 

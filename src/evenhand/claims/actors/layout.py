@@ -9,6 +9,7 @@ from evenhand.claims.languages.rules import LanguageRules
 from evenhand.claims.sentences import LIST_MARK, Span
 
 _MARK = re.compile(r"[\"„“”«»]|\n\s*\n")
+_WRAP = re.compile(r"(?<![-:\u00ad\r])\n(?![^\n]{1,100}:(?:\n|$))|[\u00a0\u202f]")  # but for headings
 _LONGEST_QUOTATION = 2000  # characters; beyond that, a closing mark was lost
 
 
@@ -20,6 +21,12 @@ def covering(spans: Sequence[Span], offset: int) -> Span | None:
 
 def overlap(one: Span, other: Span) -> bool:
     return one[0] < other[1] and other[0] < one[1]
+
+
+def unwrapped(text: str, sentences: Sequence[Span]) -> str:
+    """Return the text with a space for each line break inside a sentence. No offset moves."""
+    ordered = sorted(sentences)
+    return _WRAP.sub(lambda gap: " " if covering(ordered, gap.start()) else gap[0], text)
 
 
 class Layout:

@@ -89,12 +89,13 @@ class Mentions:
     def _candidates(self, start: int, end: int, given: list[Candidate]) -> Iterator[Candidate]:
         """Yield them from the surest down, since of two that overlap the first is kept."""
         text, nouns = self._text, self._nouns
+        people = self._people.named_in((start, end))
         for party in nouns.party.finditer(text, start, end):
             # "Union" is a party, but "Europäische Union" is not.
             longer = nouns.organization.finditer(text, max(start, party.start() - 30), party.end())
             if all(each.start() >= party.start() or each.end() < party.end() for each in longer):
                 yield Candidate(Mention(party.span(), "organization"), party.start())
-        for span in self._people.named_in((start, end)):
+        for span in people:
             yield Candidate(Mention(span, "person"), span[0])
         yield from (each for each in given if each.mention.kind != "person")
         titles = [
@@ -212,7 +213,7 @@ class Mentions:
         before = grammar.boundary.split(text[sentence[0] : group[0].start])[-1]
         after = text[group[-1].end : sentence[1]].lstrip()
         verbs = (grammar.saying, grammar.supporting, grammar.opposing, grammar.siding)
-        follows = any(verb.match(after) for verb in verbs) or grammar.contra.match(after)
+        follows = any(verb.match(after) for verb in verbs)
         is_complete = any(verb.search(before) for verb in verbs) or grammar.pro.search(before)
         is_reported = not self._rules.capitalises_nouns and grammar.saying.search(before)
         return bool(follows and is_complete and not is_reported and len(after.split()) > 1)

@@ -128,8 +128,10 @@ class Organizations:
         name = self.name((first, first + len(words)))
         if name.lower() in rules.parties:
             return name
-        is_past = rules.former.search(text[max(0, found.start() - 30) : first].rstrip() + " x")
-        return name if not is_past and rules.is_employer(words, self._before(start)) else None
+        if rules.is_place(words):
+            return None
+        is_past = rules.former.search(text, max(0, found.start() - 30), first)
+        return name if not is_past and rules.is_employer(name, self._before(start)) else None
 
     @cached_property
     def _long_forms(self) -> dict[str, Span]:

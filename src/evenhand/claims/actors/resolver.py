@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from evenhand.claims.actors.attribution import Attribution
 from evenhand.claims.actors.floor import Floor, Header, Speaker
-from evenhand.claims.actors.layout import Layout, overlap
+from evenhand.claims.actors.layout import Layout, covering, overlap, unwrapped
 from evenhand.claims.actors.mentions import Group, Mention
 from evenhand.claims.actors.organizations import Organizations
 from evenhand.claims.actors.people import People
@@ -49,6 +49,7 @@ class ActorResolver:
         """Pick the rules. The coder's `expected` languages decide where the text does not."""
         language = guess_language(text, expected)
         self.is_foreign = bool(expected) and language not in expected
+        self._as_written, text = text, unwrapped(text, sentences)
         self._text, self._rules, self._header = text, RULES[language], header or Header()
         self.layout = Layout(text, sentences, self._rules)
         self._tagger = Masker(Method.MASK_NAME, language, tagger or self._rules.tagger)
@@ -58,7 +59,7 @@ class ActorResolver:
     @cached_property
     def _people(self) -> People:
         sentences = self.layout.sentences
-        found = self._tagger.spans([self._text[start:end] for start, end in sentences])
+        found = self._tagger.spans([self._as_written[start:end] for start, end in sentences])
         names = sorted(
             (offset + start, offset + end)
             for (offset, _), spans in zip(sentences, found, strict=True)
@@ -155,14 +156,17 @@ class ActorResolver:
         # In "lehnt das Gesetz ab und fordert:", the last verb governs the list.
         parts = self._rules.nouns.conjunction.split(self._attribution.clauses(lead_in).frame)
         side = next(filter(None, (side_of(part or "", grammar) for part in reversed(parts))), None)
+        first = next(iter(self._attribution.clauses(number).groups), None)
+        # "SPD: höhere Löhne"
+        label = first and first[0].start <= start + 4 and self._text.startswith(": ", first[-1].end)
+        start = first[-1].end + 2 if first and label else start
         is_negative = grammar.refusal.match(self._text, start, end)
         if is_negative or side or self.layout.only_announces(lead_in):
             side = opposite(side or 1) if is_negative else side or 1
         if self._text[end - 1] == "." and not is_negative and side == 1:
             side = None  # a whole sentence, which the polarity head can read
-        first = next(iter(self._attribution.clauses(number).groups), None)
-        if first and first[0].start <= start + 4 and self._text.startswith(":", first[-1].end):
-            actors = self._of_group(number, first)  # "SPD: höhere Löhne"
+        if first and label:
+            actors = self._of_group(number, first)
         else:
             before = [each for each in pointed if each.span[1] <= self.layout.sentences[lead_in][1]]
             found = self.claimants(lead_in, before or self._attribution.speakers(number))
@@ -191,21 +195,33 @@ class ActorResolver:
     def _in_report(
         self, number: int, clauses: Clauses, pointed: Sequence[Mention], is_claim: bool
     ) -> Sequence[Mention]:
+        """Return who speaks in a news report, by the head where it is reliable, else by rule."""
         attribution, sentence = self._attribution, self.layout.sentences[number]
-        by_rule = attribution.speakers(number)
-        is_local = bool(pointed) and overlap(pointed[0].span, sentence)
-        sources = [each.group for each in clauses.sources()]
-        if agreed := self._local(sources, pointed):
-            return agreed
-        if not is_claim:
+        by_rule, source = attribution.speakers(number), attribution.own_source(number)
+        local = [each for each in pointed if overlap(each.span, sentence)]
+        if not local:
+            is_speech = is_claim or attribution.is_subjunctive(number)
+            return by_rule or (pointed if is_speech else [])
+        sources = clauses.sources()
+        if agreed := self._local([each.group for each in sources], local):
+            # Beside one who takes a side there may be more, but not beside one who is quoted.
+            is_alone = not is_claim or not all(each.side for each in sources)
+            return agreed if is_alone else [*agreed, *self._with_their_lists(clauses, local)]
+        # The head takes "der Bundesrat" in "Der Bundesrat müsse handeln" for the speaker.
+        first = local[0]
+        is_quoted = covering(self.layout.quotations, first.span[0])
+        if by_rule and (is_quoted or clauses.is_reported(first.span[0])):
             return by_rule
-        if by_rule and (attribution.own_source(number) or not is_local):
+        if source and by_rule and (not is_claim or clauses.is_oblique_at(first.span[0])):
             return by_rule
-        if by_rule and (attribution.is_subjunctive(number) or attribution.is_quotation(number)):
-            return by_rule
-        if is_local:
-            return self._local(clauses.groups, pointed) or pointed
-        return pointed
+        is_subject = self._local(attribution.clauses(number).subjects(), [first])
+        if is_claim or clauses.has_speech() or (is_subject and first.kind == "person"):
+            return self._with_their_lists(clauses, local)
+        return by_rule
+
+    def _with_their_lists(self, clauses: Clauses, mentions: Sequence[Mention]) -> list[Mention]:
+        lists = [group for group in clauses.groups if len(group) > 1]
+        return [each for m in mentions for each in self._local(lists, [m]) or [m]]
 
     def _local(self, groups: Sequence[Group], pointed: Sequence[Mention]) -> list[Mention]:
         """Return all who are named together with one that the head points at."""
@@ -251,7 +267,7 @@ class ActorResolver:
             return Actor(name, kind, name if kind == "organization" else None, span)
         if full_name := people.full_name(span) or people.holder(span):
             return Actor(full_name, "person", people.organization(full_name), span)
-        employer = self._organizations.of_title(span)
-        if employer and self._rules.nouns.title.search(words):
+        employer = self._organizations.of_title(span) if self._rules.nouns.title.search(words) else None
+        if employer and self._rules.go_between.search(words):
             return Actor(employer, "organization", employer, span)  # "ein Sprecher des Verbands"
-        return Actor(words, "person", self._organizations.of_person([span]), span)
+        return Actor(words, "person", employer or self._organizations.of_person([span]), span)

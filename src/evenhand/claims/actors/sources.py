@@ -11,6 +11,7 @@ from evenhand.claims.schema import Polarity
 from evenhand.claims.sentences import Span
 
 _BRACKETS = re.compile(r"\([^()]{1,80}\)")
+_QUOTED = re.compile(r' *: *"')
 _REACH = 120  # characters before a name in which its preposition may stand
 
 
@@ -47,6 +48,7 @@ class Clauses:
     def __init__(self, layout: Layout, number: int, groups: Sequence[Group]) -> None:
         start, end = layout.sentences[number]
         self._grammar, self._offset, self.groups = layout.rules.grammar, start, groups
+        self._text = layout.text
         frame = list(layout.text[start : min(end, start + LONGEST_SENTENCE)])
         blanks = [(each.span(), " ") for each in _BRACKETS.finditer("".join(frame))]
         blanks += [((a - start, b - start), '"') for a, b in layout.quotations_in(number)]
@@ -74,6 +76,21 @@ class Clauses:
     def tells_what_to_do(self) -> bool:
         return bool(self._grammar.obligation.search(self.frame))
 
+    def is_reported(self, offset: int) -> bool:
+        """Tell whether the clause around an offset in the article is in the subjunctive."""
+        mood, at = self._grammar.subjunctive, offset - self._offset
+        own = (span for span in self._clauses if span[0] <= at < span[1])
+        return bool(mood and any(mood.search(self.frame, *span) for span in own))
+
+    def is_oblique_at(self, offset: int) -> bool:
+        own = (group for group in self.groups if group[0].start <= offset < group[-1].end)
+        return any(map(self._is_oblique, own))
+
+    def has_speech(self) -> bool:
+        """Tell whether someone's words are given, with whatever verb."""
+        signs = (self._grammar.subjunctive, self._grammar.saying)
+        return '"' in self.frame or any(each and each.search(self.frame) for each in signs)
+
     def _span(self, group: Group) -> Span:
         return group[0].start - self._offset, group[-1].end - self._offset
 
@@ -91,6 +108,8 @@ class Clauses:
                 side: Polarity | None = 1 if found["pro"] else -1 if found["contra"] else None
                 yield Source(group, side, bool(found["unlike"]))
             elif after and after.match(self.frame, self._span(group)[1]):
+                yield Source(group)
+            elif _QUOTED.match(self.frame, self._span(group)[1]) and not self._is_oblique(group):
                 yield Source(group)
 
     def _by_verb(self) -> Iterator[Source]:
@@ -115,6 +134,7 @@ class Clauses:
         grammar = self._grammar
         before = [group for group in inside if self._span(group)[0] < verb[0]]
         plain = [group for group in inside if not self._is_oblique(group)]
+        plain = [g for g in plain if not grammar.before_source.search(self._before(g))]
         opens = not self.frame[self._clauses[place][0] : verb[0]].strip()
         follows = None
         if opens or grammar.subject_may_follow:
@@ -124,12 +144,16 @@ class Clauses:
         # "Den Plan der Regierung" and "Die Abgabe" may be objects, but a pronoun is not.
         if first and not (follows and follows[0].pronoun in ("we", "he")):
             return first
-        if opens and (described := self._described(place, 1)):
+        if opens and (described := self._described(place, 0) or self._described(place, 1)):
             return described
         if follows:
             return follows
         if opens:
             return self._described(place, 2)
+        if grammar.subject_may_follow and not any(g[0].mention.kind == "person" for g in before):
+            later = (group for group in plain if group[0].mention.kind == "person")
+            if person := next(later, None):
+                return person
         return next((g for g in before if grammar.owner.search(self._before(g))), None)
 
     def _described(self, place: int, asides: int) -> Group | None:
@@ -141,5 +165,7 @@ class Clauses:
         if not inside or '"' in self.frame[end : self._clauses[place][0]]:
             return None
         first, last = self._span(inside[0])[0], self._span(inside[-1])[1]
-        is_all = self._grammar.before_subject.fullmatch(self.frame[start:first].lower())
-        return inside[0] if is_all and not self.frame[last:end].strip() else None
+        opening = self.frame[start:first].strip()
+        is_all = self._grammar.before_subject.fullmatch(f"{opening[:1].lower()}{opening[1:]} ")
+        is_set_off = asides or "," in self._text[inside[0][0].start : inside[0][-1].end]
+        return inside[0] if is_all and is_set_off and not self.frame[last:end].strip() else None

@@ -13,6 +13,7 @@ from itertools import islice, tee
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from evenhand.claims.actors.affiliations import Affiliations
 from evenhand.claims.coder import Coder, chunks, code_articles, log_tally
 from evenhand.claims.corpus import Corpus
 from evenhand.claims.labelling import labelled
@@ -179,7 +180,8 @@ def run(job: DetectJob, corpus: Corpus, output: Output, force: bool, engine: Eng
                 f"{work} holds {tally['articles']:,} of {len(corpus):,} articles. "
                 "Run the command again to finish it."
             )
-        articles = journal.articles()
+        # Only now, so that it makes no difference where and when each chunk was coded.
+        articles = Affiliations(journal.articles, job.coder.info.name).completed(journal.articles())
         if judge:
             articles = labelled(articles, judge, None, only=judge.info.name)
         output.write_through(work, articles)

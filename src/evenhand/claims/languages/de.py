@@ -9,6 +9,7 @@ from evenhand.claims.languages.de_speech import TITLE
 from evenhand.claims.languages.rules import (
     CAPITALISED,
     ORGANIZATION,
+    PERSON,
     LanguageRules,
     heading_with_colon,
     words,
@@ -31,7 +32,7 @@ _AT = rf"(?:(?:bei|in|an) de[rn]|[ia]m|bei|beim) {_ADJECTIVE}"
 _IS = r"(?: \([^()]{1,30}\))?(?:,| ist|\n) ?(?:seit \d+ )?"
 _PARTY = (
     r"[A-ZÄÖÜ]\w?[A-ZÄÖÜ][\w/]*(?:-[a-z]+)?|Grünen?|Linken?|Labour|Neos|Piraten|Mitte|Juso|Unions?"
-    r"|Grünliberalen?"
+    r"|Grünliberalen?|Linksfraktion|Bündnis 90/Die Grünen"
 )
 _OWNED_NOUN = re.compile(r" (?:(?!(?:ein|sein|ihr|dies|kein)e)[a-zäöüß]{3,}e[mnrs]? )?[A-ZÄÖÜ]")
 _AFTER_VERB = re.compile(r"\b[a-zäöüß]{3,}te? $")
@@ -73,7 +74,11 @@ class German(LanguageRules):
         januar jänner februar feber märz april mai juni juli august september oktober november
         dezember jahrhundert jahrhunderts""")
 
-    speaker_headings = ((heading_with_colon(_TITLES), 4),)
+    speaker_headings = (
+        (heading_with_colon(_TITLES), 4),
+        # An interview whose line breaks were lost
+        (re.compile(rf"(?:^|(?<=[.?!] ))(?P<name>{PERSON}): ", re.MULTILINE), 8),
+    )
     first_person = re.compile(r"\b(?i:ich|wir|uns|(?:unser|mein)e?[mnrs]?)\b")
     definite_article = re.compile(r"\b(?i:de[mnrs]|die)\s+(?:\w+\s+)?$")
     indefinite_article = re.compile(r"\b(?i:eine?[mnrs]?|an)\s+$")  # "an" has no article after it
@@ -85,17 +90,17 @@ class German(LanguageRules):
     affiliations = (
         rf"\b(?!US-|EU-)(?P<org>{_PARTY})-[\w-]+(?: und [\w-]+| {CAPITALISED})?,? +$",
         rf"\b(?!EU-)(?P<org>(?:Pro |[A-Z]{{2,}} )?{CAPITALISED}?)-(?:Co-|Vize-)?{_POST},? +$",
-        rf"\b(?P<org>[A-ZÄÖÜ]\w{{3,}}(?i:{BODY}))s?(?:{_LEADER})(?:in|e?n|r)?,? +$",
+        rf"\b(?P<org>(?=[A-ZÄÖÜ])\w*(?i:{BODY}))s?(?:{_LEADER}|(?<=schaft)er)(?:in|e?n|r)?,? +$",
+        rf"{_IS}(?:[\w-]+ ){{0,2}}(?:{_POST}|{TITLE}) (?:de[rs]|von) (?P<org>{_PARTY})\b(?![ -][A-Z])",
         rf"{_POST} {_OF}{ORGANIZATION}(?: \(\w+\))?(?: i[mn] \w+)?, +$",
         rf"{_POST} {_OF}(?P<org>{_PARTY}|{CAPITALISED}(?i:{BODY})e?s?) +$",
         rf"{_IS}(?:[\w.-]+ ){{0,3}}?{_POST}(?: [\w-]+){{1,4}}? {_AT}{ORGANIZATION}",
         rf"{_IS}(?:[\w.-]+ ){{0,3}}?{_POST}(?: und [\w-]+)? {_OF}{ORGANIZATION}",
         rf"{_IS}(?:[\w-]+ ){{0,2}}(?P<org>{_PARTY})-(?:{_POST}|{TITLE})",
         rf"{_IS}(?:[\w-]+ ){{0,2}}(?!EU-)(?P<org>{CAPITALISED})-{_POST}",
-        rf"{_IS}(?:[\w-]+ ){{0,2}}{TITLE} de[rs] (?P<org>{_PARTY})\b",
         rf"{_IS}(?:[\w-]+ )?{CAPITALISED}(?: für {CAPITALISED})? {_AT}{ORGANIZATION}",
         rf" (?:von de[rn]|vom) (?:[a-zäöü-]+en )?{ORGANIZATION}",
-        rf" von (?!\w+ (?:aus|nach|bis)\b){ORGANIZATION}",
+        rf" von (?!\w+ (?:aus|nach|bis)\b|\w+(?:en|rn|ung|heit|keit)\b){ORGANIZATION}",
         rf"(?:, d(?:er|ie))? (?:leitet|präsidiert) d(?:ie|en|as) {ORGANIZATION}",
         rf", d(?:er|ie) d(?:ie|en|as) {ORGANIZATION} (?:leitet|präsidiert|führt|vertritt)",
         rf" (?:arbeitet|spricht|sitzt) (?:für(?: d(?:ie|en|as))? |{_AT}){ORGANIZATION}",
@@ -104,10 +109,10 @@ class German(LanguageRules):
     affiliation_suffix = re.compile(r"-\w*(?i:fraktion|klub)\w*$")
     former = re.compile(
         r"(?:\b(?i:ehemalig|früher|einstig|damalig|vormalig)e[mnrs]? (?:[\w-]+ )?"
-        r"|\b(?:Ex-|[Aa]lt[ -]|Alt(?=[bk])))[\w-]*(?: de[rs] [\w -]*)?,? *$"
+        r"|\b(?:Ex-|[Aa]lt[ -]|Alt(?=[bk])))[\w-]*(?: de[rs](?: [\w -]*)?)?,? *$"
     )
     parties, synonyms = de_organizations.PARTIES, de_organizations.SYNONYMS
-    government = re.compile(r"(?:Bundesr|Landesr|R)egierung(?: (?P<state>.+))?|(?:Bundesrat)")
+    government = re.compile(r"(?:Bundesr|Landesr|R)egierung(?: (?P<state>.+))?|(Bundesrat)")
     around_organization = re.compile(
         r"^(?:[Dd](?:e[mnrs]|ie|as)|[Ee]ine?[mnrs]?|[Tt]he|[Aa]n?) (?=\S)"
         r"|(?<=[A-ZÄÖÜ])-(?:Seite|Spitze|Führung|Bericht|Schreiben|Vorstand)$"

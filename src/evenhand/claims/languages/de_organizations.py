@@ -27,6 +27,7 @@ MEMBERS = {
     "freiheitlich": "FPÖ",
     "christsozial": "CSU",
     "republikan": "Republikaner",
+    "demokratin": "Demokraten",
 }
 _MEMBERS_BY_STATE = {
     "sozialdemokrat": {"Deutschland": "SPD", "Österreich": "SPÖ", "Schweiz": "SP"},
@@ -51,11 +52,15 @@ _CANTONS = words("""
 _SUBJECTS = words("""
     Energie Klima Umwelt Finanz Finanzen Wirtschaft Wirtschafts Verkehr Verkehrs Sicherheits Europa
     Nahost Terrorismus Steuer Sozial Gesundheits Bildungs Rechts Außen Aussen Innen Asyl IT CO2 Ex
-    Vize Co Ko Alt Noch Interims Top US Partei Fraktion Fraktions Klub Landes Bundes Abteilung
+    Vize Co Ko Alt Noch Interim Interims Top US Partei Fraktion Fraktions Klub Landes Bundes Abteilung
     Bereich Bereichs Ressort Ressorts Projekt Projekts Studie Land Landes Stadt Bild Foto Archiv
     Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag Anfang Beginn Jahr Januar Februar
     März April Mai Juni Juli August September Oktober November Dezember Interview Gespräch
     Nationalrat Ständerat Bundestag Landtag Parlament Parteilos""")
+_NO_EMPLOYER = re.compile(
+    r"^(?:Abteilung|Bereich|Bundesland|Ausschuss|Präsident|[\w-]*(?i:minister|kommissar)(?:in)?\b|Wiener$|Verein$)"
+    r"|(?i:abteilung|europa|landtag|tagsfraktion)$"
+)
 _ADDRESSEE = re.compile(r"\b(?:forder|verlang|erwart|wünsch|erhoff|will)\w* [^,.]{0,50}$")
 _AUTHORITY = re.compile(r"(?i:regierung|bundesrat|senat|politik|\b(?:bund|kanton|staat|land|eu)\b)")
 
@@ -83,8 +88,7 @@ def usual_name(name: str, text: str, start: int) -> str:
 
 
 def is_employer(name: str, before: str) -> bool:
-    first = name.split(" ")[0]
-    if name in _SUBJECTS or name in _CANTONS or first in ("Abteilung", "Bereich", "Bereichs"):
+    if name in _SUBJECTS or name in _SHORT_FORMS or _NO_EMPLOYER.search(name):
         return False
     # "Deshalb fordert Anna Brandl vom Bundesrat mehr Geld."
     return not (_ADDRESSEE.search(before) and _AUTHORITY.search(name))
@@ -94,19 +98,21 @@ def is_place(name: str) -> bool:
     return name in _CANTONS or name in _FORMS
 
 
+_NO_STATES = words("Das Des Als Bereits Allerdings Anders Eines")
 _COMMISSIONER = re.compile(
     r"(?:EU-\w*[Kk]ommissar|(?<!Haupt)(?<!Hoch)(?<!Kriminal)(?<!Polizei)(?<!lings)kommissar"
-    r"|Kommissions(?:vize)?(?:präsident|chef))\w* +$"
+    r"|Kommissions(?:vize)?(?:präsident|chef)|EU-Vizepräsident)\w*(?: für(?: [\w,-]+){1,4})?,? +$"
 )
 _MEMBER = re.compile(
     rf"\b(?i:({'|'.join([*MEMBERS, *_MEMBERS_BY_STATE])})(?:isch|er)?(?:e[nr]?|in)?)"
-    r"(?: [A-ZÄÖÜ][\w-]+){0,2},? +$"
+    r"(?: [a-zäöü]+e[nr]?)?(?: [A-ZÄÖÜ][\w-]+){0,2},? +$"
 )
 _IN_GOVERNMENT = re.compile(
-    r"(?:(?P<state>\bUS|[\w-]+)[ -](?:[a-zäöü]+e[nr]? )?)?(?<!\w)(?P<office>(?:\w+- und )?\w*"
+    r"(?<!\w)(?P<office>(?:\w+- und )?\w*"
     r"(?i:minister|premier|kanzler|regierungs(?:chef|sprecher)|staatschef|staatssekretär"
     r"|(?:\b|staats|bundes|vize)präsident|landeshaupt(?:mann|frau)"
-    r"|(?:bundes|regierungs|landes)r[aä]t)(?:präsident)?)(?:in|e?n|s)?,? +$"
+    r"|(?:bundes|regierungs|landes)r[aä]t)(?:präsident)?)(?:in|e?n|s)?"
+    r"(?: für(?: [\w,-]+){1,4}| (?P<state>[A-Z]\w+s))?,? +$"
 )
 
 
@@ -121,16 +127,19 @@ def public_office(title: str, text: str) -> str | None:
     if not (found := _IN_GOVERNMENT.search(title)):
         return None
     office, state = found["office"].lower().replace("rät", "rat"), _state_of(text)
+    near = re.findall(r"[\w-]*\w", title[: found.start()])[-2:]
+    if own := next(filter(None, map(_state_actor, [found["state"] or "", *near[::-1]])), None):
+        return own
     if office == "bundesrat" or (office == "bundespräsident" and state == "Schweiz"):
-        return _state_actor(found["state"] or "") or "Bundesrat"
+        return "Bundesrat"
     if office == "regierungsrat":
         return "Regierungsrat"
-    if own := _state_actor(found["state"] or ""):
-        return own
+    if near and re.fullmatch(r"\w+ische[nr]?|[A-Z]\w+s", near[-1]) and near[-1] not in _NO_STATES:
+        return None  # of a state that is not known here
     of_a_land = office == "ministerpräsident" and state == "Deutschland"
     if of_a_land or office.startswith("landes"):
         return "Landesregierung"
-    if office.endswith("präsident") and office != "ministerpräsident":
+    if office.endswith("präsident") and office not in ("ministerpräsident", "staatspräsident"):
         return None  # of anything
     if state == "Schweiz":
         return "Bundesrat"
@@ -172,7 +181,8 @@ _STATES = """
     Belgien belgisch; Brasilien brasilianisch; Bulgarien bulgarisch Sofia; China chinesisch Peking;
     Dänemark dänisch Kopenhagen; Deutschland deutsch Bundesrepublik; Estland estnisch;
     Finnland finnisch Helsinki; Frankreich französisch Paris; Griechenland griechisch Athen;
-    Großbritannien britisch London; Indien indisch; Irak irakisch Bagdad; Iran iranisch Teheran;
+    Großbritannien britisch London England Grossbritannien;
+    Indien indisch; Irak irakisch Bagdad; Iran iranisch Teheran;
     Irland irisch Dublin; Island isländisch; Israel israelisch; Italien italienisch Rom;
     Japan japanisch Tokio; Kanada kanadisch Ottawa; Kroatien kroatisch Zagreb; Kuba kubanisch;
     Lettland lettisch; Libanon libanesisch; Libyen libysch; Litauen litauisch;
@@ -191,7 +201,10 @@ _LAENDER = """
     Hessen hessisch; Mecklenburg-Vorpommern mecklenburgisch; Niedersachsen niedersächsisch;
     Nordrhein-Westfalen nordrhein-westfälisch NRW; Rheinland-Pfalz rheinland-pfälzisch;
     Saarland saarländisch; Sachsen sächsisch; Sachsen-Anhalt sachsen-anhaltisch;
-    Schleswig-Holstein schleswig-holsteinisch; Thüringen thüringisch"""
+    Schleswig-Holstein schleswig-holsteinisch; Thüringen thüringisch Thüringer;
+    Burgenland burgenländisch; Kärnten kärntnerisch Kärntner; Niederösterreich niederösterreichisch;
+    Oberösterreich oberösterreichisch; Steiermark steirisch; Tirol tirolerisch Tiroler;
+    Vorarlberg vorarlbergisch Vorarlberger"""
 
 
 def _forms(table: str) -> dict[str, str]:
@@ -204,7 +217,7 @@ def _forms(table: str) -> dict[str, str]:
 
 _OF_LAENDER = _forms(_LAENDER)
 _FORMS = _forms(_STATES) | _OF_LAENDER | {"Schweizer": "Schweiz"}
-STATES = [form for form in _FORMS if form[0].isupper() and form != "Schweizer"]
+STATES = [form for form in _FORMS if form[0].isupper() and not form.endswith(("er", "ers"))]
 _GOVERNMENT = re.compile(r"(?i:(?:bundes|landes|staats)?regierung|führung|kabinett)")
 _INSTITUTION = re.compile(r"(?i:\w*(?:parlament|ministerium|behörden|skabinett|opposition))")
 

@@ -99,6 +99,7 @@ _SAYING_APART = [
     _with("stellt(?:en?)?|hält|hielt", "fest|klar|entgegen|für"),
     _with("führt(?:en?)?|geht|gehen", "aus"),
     _with("macht(?:en?)?", "deutlich|klar|geltend"),
+    _with("ist|sind", "der (?:Meinung|Ansicht|Auffassung)"),
     _with("ruft|rufen|rief|riefen", "auf"),
 ]
 _SUPPORTING = [
@@ -124,7 +125,7 @@ _OPPOSING = [
     _with("hält|halten", "nichts|wenig|falsch"),
 ]
 _SIDE_OF = r"(?:von|vom|de[rs]|seitens de[rs]|aus de[rn])"
-_NOUN_PHRASE = rf"(?:(?:{_ARTICLE}|{_ADJECTIVE}|{_WORD})\s+){{0,4}}"
+_NOUN_PHRASE = rf"(?:{_ARTICLE}\s+)?(?:(?:{_WORD}er\s+)?{_ADJECTIVE}\s+){{0,2}}(?:{_WORD}\s+){{0,2}}"
 
 GRAMMAR = Grammar(
     boundary=re.compile(
@@ -140,7 +141,7 @@ GRAMMAR = Grammar(
             "bin ist sind war waren spricht sprechen sprach sprachen wandten? tritt treten",
         )
     ),
-    pro=re.compile(r"\b(?i:dafür|für(?! §))\b"),
+    pro=re.compile(rf"\b(?i:dafür|für(?! (?:{_ARTICLE} )?{ACTOR}))\b"),
     contra=re.compile(r"\b(?i:dagegen|gegen)\b"),
     negation=re.compile(r"\b(?i:nicht(?! nur)|kein(?:e[mnrs]?|esfalls)?|nie|niemals|weder)\b"),
     denial=re.compile(rf"\W*(?:\w+ )?{ACTOR}+ (?:aber |dagegen |hingegen |jedoch )?nicht\W*"),
@@ -152,7 +153,7 @@ GRAMMAR = Grammar(
     before_source=re.compile(
         r"(?:\b(?i:laut|gemäss|gemäß)|(?:^|(?<=[,\"–] ))so"
         r"|\b(?i:nach|aus) (?:de[nr] |dem )?(?:Ansicht|Meinung|Auffassung|Angaben|Aussagen?|Worten"
-        r"|Einschätzung|Willen|Sicht)(?: von| vom)?|\b(?:hei(?:ß|ss)t|hie(?:ß|ss)) es"
+        r"|Einschätzung|Willen|Sicht|Schätzung(?:en)?|Informationen)(?: von| vom)?|\b(?:hei(?:ß|ss)t|hie(?:ß|ss)) es"
         r"(?: \w+){0,2}? (?:von|vom|bei|beim|aus|im|seitens)"
         r"|^Für(?=[^,]{3,80} (?:ist|steht) (?:\w+ )?(?:klar|fest))"
         rf"|(?P<contra>\b(?i:gegen|trotz) (?:de[nrs] |die )?(?:Stimmen|Widerstands?|Willen)"

@@ -100,7 +100,7 @@ class English(LanguageRules):
         rf",? (?:of|from) (?:the )?{ORGANIZATION}",
         rf"(?:, who)? (?:leads|heads|chairs|runs|directs|works for) (?:the )?{ORGANIZATION}",
     )
-    former = re.compile(r"\b(?i:former|ex|then|late|shadow)[ -](?:[\w.-]+ ){0,4}[\w.-]*,? *$")
+    former = re.compile(r"\b(?i:former|ex|then|late|shadow)[ -](?:[\w.-]+ ){0,5}[\w.-]*,? *$")
     parties = en_speech.PARTIES
     government = re.compile(r"(?:(?P<state>.+) )?Government")
     around_organization = re.compile(r"^(?:[Tt]he|[Aa]n?) (?=\S)")
@@ -127,7 +127,7 @@ class English(LanguageRules):
 
     def is_employer(self, name: str, before: str) -> bool:
         is_minister = re.match(rf"{_SUBJECT}$", name.split(" ")[-1])
-        return not (is_minister or self.is_place(name) or _TITLE.fullmatch(name))
+        return not (is_minister or _TITLE.fullmatch(name))
 
     def is_place(self, name: str) -> bool:
         return name.lower() in _STATES or name.lower() in _US_STATES

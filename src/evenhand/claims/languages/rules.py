@@ -141,7 +141,7 @@ class LanguageRules:
     former: re.Pattern[str]  # at the end of what precedes an office that is no longer held
     parties: ClassVar[Mapping[str, str]]  # each spelling in lower case, with the usual one
     synonyms: ClassVar[Mapping[str, str]] = {}  # likewise, of names that a user may want apart
-    government: re.Pattern[str]  # with the group `state`, where the name has one
+    government: re.Pattern[str]  # a group matches where the name tells of which state
     around_organization: re.Pattern[str]  # what a mention has beside the name itself
 
     # For the name-swap test. Frequent names are real, and the others are fiction. Each list of
