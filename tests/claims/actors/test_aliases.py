@@ -59,6 +59,8 @@ def test_inflections_and_introduced_abbreviations_are_merged(tmp_path):
 def test_a_drafted_change_of_party_fills_in_by_date(run, tmp_path, table):
     path = corpus_file(
         tmp_path,
+        ("Anna Brandl", "person", "SPD", "2010-01-01"),
+        ("Anna Brandl", "person", "Linke", "2013-01-01"),
         ("Anna Brandl", "person", "SPD", "2010-05-01"),
         ("Anna Brandl", "person", "Linke", "2012-03-01"),
         ("Brandl", "person", None, "2012-02-29"),
@@ -70,8 +72,38 @@ def test_a_drafted_change_of_party_fills_in_by_date(run, tmp_path, table):
     status, _, err = run("claims", "label", path, "--actors", table, "--out", out)
     found = [article["claims"][0] for article in read_jsonl(out)]
     assert (status, {claim["actor"] for claim in found}) == (0, {"Anna Brandl"})
-    assert [claim.get("organization") for claim in found] == ["SPD", "Linke", "SPD", "Linke", None]
+    assert [claim.get("organization") for claim in found] == [*["SPD", "Linke"] * 3, None]
     assert "which the dated rows miss: 1" in err
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        "SPD 2010-01-01, SPD 2011-01-01, Mieterbund 2012-01-01",
+        "Mieterbund 2009-01-01, Mieterbund 2009-01-01, SPD 2010-01-01, SPD 2011-01-01",
+        "SPD 2010-01-01, Mieterbund 2010-06-01, Mieterbund 2011-01-01, SPD 2012-01-01, SPD 2013-01-01",
+        "SPD 2010-01-01, SPD 2010-01-02, SPD 2010-01-03, Mieterbund 2010-01-08, Mieterbund 2010-01-09",
+        "SPD 2010-01-01, SPD 2010-02-01, SPD 2011-01-01, Bundesrat 2012-01-01, Bundesrat 2013-01-01",
+    ],
+)
+def test_no_change_of_job_is_drafted_from_stray_or_mixed_mentions(tmp_path, stated):
+    said = [("Anna Brandl", "person", *each.split()) for each in stated.split(", ")]
+    rows = draft_actors(claims.read(corpus_file(tmp_path, *said)))
+    assert [row[3:6] for row in rows if row[0] == "Anna Brandl"] == [("SPD", None, None)]
+
+
+def test_an_organization_that_speaks_stays_its_own_under_a_new_name(tmp_path):
+    table = "alias,actor,kind,organization\nGP,Grüne,,\nJuso,Juso,,SP\nBrandl,Anna Brandl,person,\n"
+    said = [(name, "organization", name) for name in ("GP", "Juso", "Brandl")]
+    assert labelled(tmp_path, table, *said, ("GP", "organization"), ("Kurt Lenz", "person", "GP")) == [
+        ("Grüne", "Grüne"),
+        ("Juso", "SP"),
+        ("Anna Brandl", None),
+        ("Grüne", "Grüne"),
+        ("Kurt Lenz", "Grüne"),
+    ]
+    drafted = draft_actors(claims.read(corpus_file(tmp_path, *said)))
+    assert {row[3] for row in drafted[1:]} == {None}
 
 
 def test_a_table_as_people_write_it(tmp_path):

@@ -1,6 +1,7 @@
 """Who speaks in a sentence of a report: its own source, or the one whose words it goes on with."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from evenhand.claims.actors.layout import Layout, covering
@@ -34,7 +35,14 @@ class Attribution:
         """Return a group's mentions, with a pronoun replaced by what it stands for."""
         if pronoun := group[0].pronoun:
             return self._antecedent(number, group[0]) if pronoun != "we" else []
+        if len(group) == 1 and self._rules.nouns.anaphor.fullmatch(self._words(group[0])):
+            earlier = self._antecedent(number, replace(group[0], pronoun="they"))
+            if len(earlier) == 1 and earlier[0].kind == "organization":
+                return earlier
         return [each.mention for each in group]
+
+    def _words(self, candidate: Candidate) -> str:
+        return self._layout.text[slice(*candidate.mention.span)]
 
     def own_source(self, number: int) -> Source | None:
         """Return the source that a sentence names, unless that is only part of what is reported."""
@@ -61,9 +69,11 @@ class Attribution:
             return self.speakers(lead_in) or self._subject(lead_in) or first
         if self.is_quotation(number):
             return self._quoted(number)
-        if self.is_subjunctive(number) or layout.quotations_in(number):
+        if self.is_subjunctive(number):
             # In "Brandl hält dagegen, die Maut sei nötig", the verb may be any.
             return self._introducer(number) or self._last_speaker(number)
+        if layout.quotations_in(number):  # a few words of someone's, or just a title
+            return self._subject(number, person=True) or (self.speakers(number - 1) if number else [])
         is_open = number and not layout.opens_line(number)
         goes_on = layout.says(self._rules.grammar.conditional, number) or layout.says(
             self._rules.first_person, number
@@ -74,6 +84,8 @@ class Attribution:
         """Return a subject that stands outside of the reported words."""
         clauses = self.clauses(number)
         outside = [group for group in clauses.subjects() if not clauses.is_reported(group[0].start)]
+        if clauses.is_reported(self._layout.sentences[number][0]):
+            outside = [group for group in outside if group[0].mention.kind == "person"]
         people = [group for group in outside if group[0].mention.kind in ("person", None)]
         return next((self.named(number, group) for group in people or outside), [])
 
@@ -92,14 +104,14 @@ class Attribution:
 
     def _last_speaker(self, number: int) -> list[Mention]:
         for earlier in range(number - 1, max(-1, number - 1 - _PAUSE), -1):
-            if found := self.speakers(earlier) or self._subject(earlier, person=True):
+            if found := self.speakers(earlier) or self._subject(earlier, earlier < number - 1):
                 return found
         return []
 
     def _subject(self, number: int, person: bool = False) -> list[Mention]:
-        groups = (group for group in self.clauses(number).subjects() if not group[0].pronoun)
-        fitting = (g for g in groups if not person or g[0].mention.kind == "person")
-        return [each.mention for each in next(fitting, [])]
+        groups = self.clauses(number).subjects()
+        fitting = (g for g in groups if not person or g[0].mention.kind in ("person", None))
+        return next((self.named(number, group) for group in fitting), [])
 
     def _antecedent(self, number: int, pronoun: Candidate) -> list[Mention]:
         """Look back sentence by sentence: for its speaker, then its subjects, then for anyone."""
@@ -111,7 +123,8 @@ class Attribution:
             if earlier < number:
                 choices.insert(0, self.speakers(earlier))
             else:  # "Als Brandl kam, sagte sie", but not "Die Regierung irre, sagte sie"
-                choices = [c for c in choices if c[0].kind == "person"] * self._is_plain(number)
+                is_plain = self._is_plain(number)
+                choices = [each for each in choices if is_plain and each[0].kind == "person"]
             for choice in choices:
                 if choice and choice[0].span[0] < pronoun.start and self._fits(pronoun, choice):
                     return choice

@@ -113,7 +113,8 @@ def _merged_others(
 def _affiliations(seen: Sequence[Sighting]) -> Iterator[tuple[str | None, str | None, str | None]]:
     """Yield dated rows where one organisation followed another for good, else the most stated."""
     if not (jobs := career(seen)):
-        counts = Counter(organization for _, organization in seen)
+        witnesses = [*{each for each in seen if each[0]}, *(each for each in seen if not each[0])]
+        counts = Counter(organization for _, organization in witnesses)
         yield max(sorted(counts), key=counts.__getitem__, default=None), None, None
         return
     changes = [date.fromisoformat(day) for day, _ in jobs[1:]]

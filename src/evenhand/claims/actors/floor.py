@@ -9,12 +9,13 @@ from functools import cached_property
 
 from evenhand.claims.actors.layout import Layout
 from evenhand.claims.actors.people import People
-from evenhand.claims.languages.rules import ORGANIZATION, PERSON, LanguageRules
+from evenhand.claims.languages.rules import ORGANIZATION, PERSON, LanguageRules, words
 from evenhand.claims.sentences import Span
 
 _HEAD, _FOOT = 6, 3  # paragraphs in which a text says what it is, and whose
 _LONGEST_HEADING, _LONGEST_QUESTION = 200, 600  # characters
 _PERSON, _ORGANIZATION = re.compile(PERSON), re.compile(ORGANIZATION)
+_CREDITS = words("foto bild grafik quelle photo image source")
 _SIGNATURE = re.compile(r"(?: \([^()]*\))?(?:,.*[^.]|,[^,]*| ist? .*)?")  # after the name
 _ARTICLE, _DEGREES = re.compile(r"the |der |dem "), re.compile(r"(?:(?:Prof|Dr|Mag)\.? )+")
 
@@ -43,7 +44,7 @@ class Speaker:
 def turns(text: str, rules: LanguageRules) -> list[re.Match[str]]:
     """Return the headings that give the floor to someone. Most articles have none."""
     for pattern, fewest in rules.speaker_headings:
-        found = list(pattern.finditer(text))
+        found = [each for each in pattern.finditer(text) if _is_a_name(each["name"], rules)]
         # In a conversation someone speaks twice; in a list such as "Foto: …" nobody does.
         repeats = sum(n for n in Counter(each["name"] for each in found).values() if n > 1)
         if len(found) >= fewest and (fewest < 4 or repeats >= fewest):
@@ -53,6 +54,11 @@ def turns(text: str, rules: LanguageRules) -> list[re.Match[str]]:
         if is_marked or any(map(_heads_a_speech, people)):
             return people
     return []
+
+
+def _is_a_name(name: str, rules: LanguageRules) -> bool:
+    first = name.split(" ")[0].lower()
+    return first not in _CREDITS and not (" " in name and rules.is_function_word(first))
 
 
 def _heads_a_speech(heading: re.Match[str]) -> bool:
@@ -162,6 +168,9 @@ class Floor:
                 start = sentences[number][0]
                 return Speaker(text, (start + found.start("name"), start + found.end("name")))
         end = self._turns[0].start() if self._turns else sentences[min(self._questions)][0]
+        opening = f"{self._header.title} {self._header.section} {text[:end]}"
+        if self._turns and not (self._genres.interview.search(opening) or self._genres.you.search(text)):
+            return None  # a paper answers its own questions
         named: dict[str, list[Span]] = {}
         for start, stop in self._people.named_in((0, end)) or self._people.named_in((0, len(text))):
             line = text[max(0, start - 40) : start].rpartition("\n")[2]

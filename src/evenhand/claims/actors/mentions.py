@@ -15,6 +15,7 @@ _BRACKETS = re.compile(r"\([^()]{1,80}\)")
 _NAME = r"[A-ZÄÖÜ][\w-]*\w(?: [A-ZÄÖÜ][\w-]*\w)?"
 _NAME_AFTER, _NAME_BEFORE = re.compile(_NAME), re.compile(rf"(?<![\w-]){_NAME}$")
 _INSIDE_ONE_NAME = re.compile(r"-,? | (?:für|gegen|for|of|on|&) |^\w+ e\.")
+_COMPOUND = re.compile(r"(?:['’]s)? (?:(?:press|media|policy|military|deputy|senior) )?")
 _LOWER_CASE_WORD = re.compile(r"\b([a-zäöüß]+) (?:d(?:er|ie|as) |eine? )?$")
 
 
@@ -105,7 +106,8 @@ class Mentions:
         bodies = [self._organization(each) for each in nouns.organization.finditer(text, start, end)]
         # "Der Bundesrat" is a body, unless a name follows.
         yield from (t for t in titles if not any(b.start == t.start for b in bodies))
-        yield from (each for each in bodies if not self._is_title(each))
+        named = (each for each in bodies if not nouns.group.fullmatch(text, *each.mention.span))
+        yield from (each for each in named if not self._is_title(each))
         yield from titles
         for group in nouns.group.finditer(text, start, end):
             yield Candidate(Mention(group.span(), "group"), group.start())
@@ -133,26 +135,35 @@ class Mentions:
         return Candidate(Mention((start, end), "organization"), start)
 
     def _follows_comma(self, word: re.Match[str] | None) -> bool:
-        return bool(word and self._text[: word.start()].endswith(", "))
+        return bool(word and self._text.endswith(", ", 0, word.start()))
 
     def _with_titles(self, found: list[Candidate]) -> list[Candidate]:
         """Join "der Chef des Verbands, Jonas Weidner" into one candidate."""
         joined: list[Candidate] = []
         for each in found:
-            if each.mention.kind == "person":
-                for back in range(min(len(joined), 4), 0, -1):
-                    if self._introduces(joined[-back], each):
-                        each = replace(each, start=joined[-back].start)
-                        del joined[-back:]
-                        break
+            while back := self._introduced_by(joined, each):
+                start, (_, end), kind = joined[-back].start, each.mention.span, each.mention.kind
+                # "Saudi officials" is one name, but a person's titles are no part of theirs.
+                mention = each.mention if kind == "person" else Mention((start, end), kind)
+                each = replace(each, start=start, mention=mention)
+                del joined[-back:]
             joined.append(each)
         return joined
+
+    def _introduced_by(self, before: list[Candidate], last: Candidate) -> int:
+        """Return how many candidates belong to the phrase that ends in `last`."""
+        if last.mention.kind != "person":
+            is_compound = before and _COMPOUND.fullmatch(self._text, before[-1].end, last.start)
+            is_noun = not (last.pronoun or self._rules.capitalises_nouns)
+            return int(bool(is_compound and is_noun and not before[-1].pronoun))
+        backs = range(min(len(before), 4), 0, -1)
+        return next((back for back in backs if self._introduces(before[-back], last)), 0)
 
     def _introduces(self, first: Candidate, person: Candidate) -> bool:
         between = self._text[first.end : person.start]
         if first.pronoun or (first.mention.kind == "person" and not first.is_title):
             return False
-        if between in (" ", "'s ", "’s "):
+        if _COMPOUND.fullmatch(between):
             return True
         is_office = first.is_title and not person.is_title
         return is_office and bool(self._nouns.title_to_name.fullmatch(between))
@@ -169,14 +180,14 @@ class Mentions:
         """Return the list that the first candidate belongs to. It must close with an "and"."""
         text, first = self._text, found[0]
         group, size = [*self._unknown_before(first, floor, sentence[0]), first], 0
-        opens_closed = len(group) > 1 and self._link(group[-2], first.start)["last"]
-        size = len(group) if opens_closed else 0
+        if len(group) > 1 and (link := self._nouns.conjunction.match(text, group[-2].end)):
+            size = len(group) if link["last"] else 0
         while link := self._nouns.conjunction.match(text, group[-1].end, sentence[1]):
             following = next((c for c in found if link.start() < c.start <= link.end()), None)
             name = _NAME_AFTER.match(text, link.end(), sentence[1])
-            if not following and name and first.mention.kind == "organization":
-                if not any(c.start < name.end() and name.start() < c.end for c in found):
-                    following = Candidate(Mention(name.span(), "organization"), name.start())
+            is_unknown = name and not any(overlap(name.span(), c.mention.span) for c in found)
+            if name and is_unknown and not following and first.mention.kind == "organization":
+                following = Candidate(Mention(name.span(), "organization"), name.start())
             if not following or following.pronoun or first.pronoun or (size and not link["last"]):
                 break
             group.append(following)
@@ -184,11 +195,6 @@ class Mentions:
         if not size or self._spans_two_clauses(group[:size], sentence):
             return [first]
         return group[:size]
-
-    def _link(self, left: Candidate, right: int) -> re.Match[str]:
-        link = self._nouns.conjunction.match(self._text, left.end, right)
-        assert link
-        return link
 
     def _unknown_before(self, first: Candidate, floor: int, opening: int) -> list[Candidate]:
         """Return "Klimaweg" in "Klimaweg und SPD", if the list begins where a subject does."""

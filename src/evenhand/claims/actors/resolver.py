@@ -215,7 +215,7 @@ class ActorResolver:
         if source and by_rule and (not is_claim or clauses.is_oblique_at(first.span[0])):
             return by_rule
         is_subject = self._local(attribution.clauses(number).subjects(), [first])
-        if is_claim or clauses.has_speech() or (is_subject and first.kind == "person"):
+        if is_claim or clauses.has_speech() or is_subject:
             return self._with_their_lists(clauses, local)
         return by_rule
 

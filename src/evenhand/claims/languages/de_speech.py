@@ -46,6 +46,7 @@ NOUNS = Nouns(
             ermittler anwaltschaft autoren zeitung branche industrie""")
         + r")(?:innen|n)?(?![\w-])"
     ),
+    anaphor=re.compile("Unternehmen|Konzern|Partei|Organisation|Behörde|Stiftung|Institut"),
     pronoun=re.compile(
         r"\b(?:(?P<he>[Ee]r)|(?P<she>sie|(?<![\w,] )Sie)|(?P<they>man)|(?P<we>[Ww]ir|[Ii]ch))\b"
     ),
@@ -187,7 +188,10 @@ GRAMMAR = Grammar(
             treffe sorge diene hänge entspreche gefährde belaste verhindere fördere schütze stärke
             schwäche senke erhöhe wirke lohne tue spreche laufe zahle leide bedürfe scheine
             verstoße verstosse widerspreche profitiere funktioniere verursache ermögliche benötige
-            erfordere verdiene vernichte bedrohe entstehe steige sinke wachse biete rechne""")
+            erfordere verdiene vernichte bedrohe entstehe steige sinke wachse biete rechne
+            ändere ruhe nutze richte lege gewinne verliere erreiche erhalte betreffe
+            beruhe passe verlaufe lägen? gäben? kämen? nähmen? stünden? besäßen ließen?
+            bräuchten?""")
         + r")\b(?! ich\b)"
     ),
     conditional=re.compile(r"\b(?:hätten?|würden?|wären?|müssten?|sollten?|könnten?|dürften)\b"),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from evenhand.claims.languages import en_speech
-from evenhand.claims.languages.en_speech import HONORIFIC, POST
+from evenhand.claims.languages.en_speech import HONORIFIC, ORDINARY, POST
 from evenhand.claims.languages.rules import (
     CAPITALISED,
     ORGANIZATION,
@@ -21,7 +21,7 @@ _OF = r"(?:of|for|at|with) (?:the )?"
 _IS = r"(?: \([^()]{1,30}\))?(?:,| is|\n) ?"
 _PARTY = r"Labour|Conservative|Tory|Liberal Democrat|Lib Dem|Democrat(?:ic)?|Republican|GOP|SNP"
 _EMPLOYER = (
-    rf"(?P<org>(?!The |But |And )(?:(?!{_POST}){CAPITALISED} ){{0,3}}(?!{_POST}){CAPITALISED})"
+    rf"(?P<org>(?!{ORDINARY} )(?:(?!{_POST}){CAPITALISED} ){{0,3}}(?!{_POST}){CAPITALISED})"
 )
 _TITLE = re.compile(rf"{_POST}|\b{HONORIFIC}|\b(?:King|Queen|Prince|Democrat|Republican)\b")
 _AFTER_TITLE = re.compile(rf"{_POST} $")
@@ -29,7 +29,7 @@ _APPOSITION = re.compile(rf", (?:who|\d\d,|(?:[\w'’-]+ ){{0,4}}{_POST})| \([A-
 _SUBJECT = either("""
     Prime Foreign Home Defen[cs]e Finance Health Environment Energy Interior Education Transport
     Housing Justice Trade Treasury State Deputy Vice Former Majority Minority Shadow Senate House
-    Press First Acting Assistant Senior Managing Climate Immigration Business Affairs""")
+    Press District First Acting Assistant Senior Managing Climate Immigration Business Affairs""")
 _IN_GOVERNMENT = re.compile(
     rf"\b(?:(?i:{_SUBJECT}) )*(?:(?i:minister|premier|chancellor)|(?i:{_SUBJECT} secretary)"
     rf"|Secretary of {_SUBJECT}|(?P<president>[Pp]resident))(?: (?:of|for) [A-Z]\w+)?,? +$"
@@ -44,7 +44,8 @@ _STATES = spellings("""
     Netherlands, Dutch; New Zealand; North Korea, North Korean; Pakistan, Pakistani; Poland, Polish;
     Russia, Russian, Moscow, Kremlin; Scotland, Scottish; South Africa, South African;
     South Korea, South Korean; Spain, Spanish; Sweden, Swedish; Switzerland, Swiss; Syria, Syrian;
-    Turkey, Turkish; Ukraine, Ukrainian; Venezuela, Venezuelan; Wales, Welsh; Austria, Austrian""")
+    Turkey, Turkish; Ukraine, Ukrainian; Venezuela, Venezuelan; Wales, Welsh; Austria, Austrian;
+    Hong Kong; Saudi Arabia, Saudi; Taiwan, Taiwanese; Nigeria, Nigerian; Kenya, Kenyan""")
 _US_STATES = spellings("""
     Alabama; Alaska; Arizona; Arkansas; California; Colorado; Connecticut; Delaware; Florida;
     Georgia; Hawaii; Idaho; Illinois; Indiana; Iowa; Kansas; Kentucky; Louisiana; Maine; Maryland;
@@ -126,8 +127,8 @@ class English(LanguageRules):
         return "Government" if name == "government" else name
 
     def is_employer(self, name: str, before: str) -> bool:
-        is_minister = re.match(rf"{_SUBJECT}$", name.split(" ")[-1])
-        return not (is_minister or _TITLE.fullmatch(name))
+        is_subject = re.search(rf"\b{_SUBJECT}$|^(?:Former|Incumbent)\b", name)
+        return not (is_subject or _TITLE.fullmatch(name))
 
     def is_place(self, name: str) -> bool:
         return name.lower() in _STATES or name.lower() in _US_STATES

@@ -14,6 +14,7 @@ POST = either("""
     minister chancellor premier governor mayor senator congress(?:wo)?man representative speaker
     commissioner ambassador chief executive officer official founder manager adviser advisor analyst
     economist professor researcher scientist campaigner coordinator lawyer attorney judge justice
+    inspector detective prosecutor author editor ecologist sheriff superintendent
     councill?or candidate nominee member fellow expert general pope mp mep ceo""")
 HONORIFIC = r"(?:Mrs?|Ms|Miss|Dr|Prof|Sir|Dame|Lord|Lady|Baroness|Sen|Rep|Gov|Gen|Rev)\b\.?"
 BODY = either("""
@@ -24,14 +25,14 @@ BODY = either("""
     service news times post press centre center forum movement chamber nations states kingdom
     assembly bureau cabinet opposition conference confederation friends action""")
 _WORD = r"(?:(?:[A-Z]\.){1,4}|[A-ZÀ-Þ][\w&-]*(?:['’](?!s\b)\w+)?)"
-_ORDINARY = either("""
+ORDINARY = either("""
     The A An This That These Those In On At By For With From But And Or If As While When After
-    Before However Meanwhile Although Though Yet According Last Earlier Later Yesterday Today He She
+    Before However Meanwhile Although Though Yet According Last Earlier Later Yesterday (?<!USA_)Today Among Amongst Early Just During Following Once He She
     It They We I You His Her Its Their Our My Both Some Many Most Other Several Unlike Despite There
     What Who Why How No Not Now Then Also Speaking Asked Since Because So Still Instead Under All
     (?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day January February March April June July August
     September October November December""")
-_PROPER = rf"(?!{_ORDINARY}\b(?!\.[A-Z ]))(?:{HONORIFIC}|{_WORD})"
+_PROPER = rf"(?!{ORDINARY}\b(?!\.[A-Z ]))(?:{HONORIFIC}|{_WORD})"
 PROPER_NAME = re.compile(
     rf"(?<![\w'’-]){_PROPER}(?: (?:(?:van|von|de[rl]?|bin|al-?) ?)?{_PROPER}){{0,7}}"
 )
@@ -39,7 +40,8 @@ _GROUP = either("""
     critics opponents supporters officials experts scientists researchers activists campaigners
     protesters residents lawmakers ministers leaders analysts economists prosecutors authorities
     environmentalists farmers employers unions groups members organi[sz]ers doctors teachers
-    businesses councils landlords tenants witnesses sources advocates""")
+    businesses councils landlords tenants witnesses eyewitnesses sources advocates media reports
+    firefighters""")
 _PARTY = "|".join(re.escape(name) for name in sorted(PARTIES, key=len, reverse=True) if name[3:])
 
 NOUNS = Nouns(
@@ -47,11 +49,15 @@ NOUNS = Nouns(
     organization=re.compile(
         rf"{PROPER_NAME.pattern}(?: (?:of|for|on|against) (?:the )?{_PROPER}(?: {_PROPER}){{0,3}})?"
         r"|\b(?:government|administration|ministry|department|commission|committee|council|police"
-        r"|company|party|union|association|organi[sz]ation|agency|group|court|opposition|charity)\b"
+        r"|company|firm|party|union|association|organi[sz]ation|agency|group|court|opposition|charity)\b"
     ),
     body=re.compile(rf"\b(?i:{BODY})\b|^[A-Z]{{2,6}}$"),
     title=re.compile(rf"\b(?:[Pp]rime |[Vv]ice[ -])?(?i:{POST})\b(?! (?i:{BODY}|{POST})\b)"),
-    group=re.compile(rf"\b(?i:{_GROUP})\b"),
+    group=re.compile(
+        rf"\b(?i:{_GROUP})\b|(?:(?<=\b[Tt]he )|(?<=\b[Hh]is )|(?<=\b[Hh]er )|(?<=\b[Aa] ))"
+        r"(?:[a-z-]+ )?(?!who|also|ha[sd]|have)[a-z]{3,}(?= (?:said|says|told)\b)"
+    ),
+    anaphor=re.compile("company|party|organi[sz]ation|group|agency|charity|firm"),
     pronoun=re.compile(
         r"\b(?:(?P<he>[Hh]e)|(?P<she>[Ss]he)|(?P<they>[Tt]hey|[Ii]t(?= (?:also )?(?:said|says|added"
         r"|wants|called|calls|warned|argue[sd]|opposes|supports|demand)))|(?P<we>[Ww]e|I))\b"
@@ -69,7 +75,10 @@ NOUNS = Nouns(
 
 
 def _verbs(stems: str, forms: str) -> str:
-    return rf"(?<!\bto )(?<!\b[Tt]he )(?<!\ba )\b(?:{either(stems)}(?:e?s|e?d)?|{either(forms)})\b"
+    # After these words it is a noun, an infinitive or a passive.
+    ruled_out = "to [Tt]he a its his her their be been being was were is are".split()
+    not_after = "".join(rf"(?<!\b{word} )" for word in ruled_out)
+    return rf"\b{not_after}(?:{either(stems)}(?:e?s|e?d)?|{either(forms)})\b"
 
 
 _SAYING = _verbs(
@@ -82,11 +91,11 @@ _SAYING = _verbs(
     says? said tells? told writes wrote thinks? thought stated reported denie[sd] replie[sd]
     continued admitted points?_out pointed_out called calls felt feels""",
 )
-_FOR = _verbs(
+_FOR = r"\b(?:(?:call|push|press|campaign)ing (?:for|on)|demanding|urging|proposing|seeking)\b|" + _verbs(
     "demand want support back urge propose endorse welcome favou?r advocate recommend approve",
-    r"(?:call|push|press|campaign)(?:s|es|ed|ing)?_(?:for|on) seeks? sought",
+    r"(?:call|push|press|campaign)(?:s|es|ed)?_(?:for|on) seeks? sought",
 )
-_AGAINST = _verbs(
+_AGAINST = r"\b(?:opposed to|opposing|resisting)\b|" + _verbs(
     "oppose reject resist condemn critici[sz]e denounce veto block",
     r"(?:object(?:s|ed)?)_to (?:rules?|ruled)_out warn(?:s|ed)?_against",
 )
@@ -94,6 +103,8 @@ _PREPOSITION = either("""
     of to in on at by for with from into about against over under between among than toward towards
     near during""")
 _NOUN_PHRASE = rf"(?:(?:the|an?|former|senior|{_WORD}(?:['’]s)?)\s+){{0,5}}"
+
+_MODIFIERS = rf"(?:(?!(?:{_PREPOSITION}|that|and|is|was|has|had)\b)[a-z-]+\s+){{0,2}}"
 
 GRAMMAR = Grammar(
     boundary=re.compile(
@@ -115,17 +126,17 @@ GRAMMAR = Grammar(
     deed=re.compile(r"\b(?:has|have|had|plans?|decided)\b"),
     obligation=re.compile(r"\b(?:must|should|ought|needs? to|ha(?:s|ve) to|cannot)\b"),
     before_source=re.compile(
-        r"(?:\b(?i:according to|in the (?:view|words|opinion) of)(?: an? \w+ (?:by|from))?"
+        r"(?:\b(?i:according to|in the (?:view|words|opinion) of)(?: (?:an? )?\w+ (?:\w+ed )?(?:by|from))?"
         r"|(?P<contra>\b(?i:opposition|objections?|criticism|resistance) (?:came )?(?:from|of)"
         r"|\b(?:opposed|rejected|critici[sz]ed|condemned) by)"
         r"|(?P<pro>\b(?i:support|backing) (?:came )?(?:from|of)"
         r"|\b(?:backed|supported|proposed|welcomed|endorsed) by)"
-        rf"|(?P<unlike>\b(?i:unlike|in contrast to)))\s+{_NOUN_PHRASE}$"
+        rf"|(?P<unlike>\b(?i:unlike|in contrast to)))\s+{_NOUN_PHRASE}{_MODIFIERS}$"
     ),
     after_source=None,
     oblique=re.compile(rf"\b(?i:{_PREPOSITION})\s+(?!\w+day ){_NOUN_PHRASE}$"),
     owner=re.compile(rf"\b(?:of|by|from|for)\s+{_NOUN_PHRASE}$"),
-    before_subject=re.compile(rf"\s*(?:(?:the|an?|one|former|{_WORD}(?:['’]s)?)\s+){{0,6}}"),
+    before_subject=re.compile(rf"\s*(?:(?:the|an?|one|former|{_WORD}(?:['’]s)?)\s+){{0,6}}{_MODIFIERS}"),
     subject_may_follow=False,
     subjunctive=None,
     conditional=re.compile(r"\b(?:would|should)\b"),

@@ -50,6 +50,7 @@ class Nouns:
     body: re.Pattern[str]  # a word that makes a name an organisation's
     title: re.Pattern[str]
     group: re.Pattern[str]
+    anaphor: re.Pattern[str]  # "the company": it takes up a name, and is none
     pronoun: re.Pattern[str]  # in the group `he`, `she`, `they` or `we`
     woman: re.Pattern[str]  # at the end of what precedes a name
     man: re.Pattern[str]  # likewise
