@@ -54,8 +54,7 @@ class SplitArticle:
 
     @classmethod
     def of(cls, article: Article) -> "SplitArticle":
-        header = Header(article.author, article.title, article.section)
-        return cls(article.id, article.text, article.sentence_spans(), header)
+        return cls(article.id, article.text, article.sentence_spans(), Header.of(article))
 
     @classmethod
     def of_sentence(cls, text: str) -> "SplitArticle":

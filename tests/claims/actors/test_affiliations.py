@@ -30,7 +30,10 @@ def filled(open_one, *others):
     [("2010-09-01", "SPD"), ("2016-01-01", "Linke"), ("2030-01-01", None), (None, None)],
 )
 def test_it_is_the_one_of_that_time(date, expected):
-    assert filled(article(date), article("2010-01-01", "SPD"), article("2015-01-01", "Linke")) == expected
+    assert (
+        filled(article(date), article("2010-01-01", "SPD"), article("2015-01-01", "Linke"))
+        == expected
+    )
 
 
 def test_a_stray_mention_is_outvoted_and_a_tie_decides_nothing():
@@ -91,7 +94,12 @@ def test_detect_from_the_command_line_and_from_python(run, bundled, tmp_path):
     }
     assert found == {
         "lacking": [("Anna Brandl", "SPD", 1)],
-        "camps": [("CDU", "CDU", -1), ("FDP", "FDP", -1), ("AfD", "AfD", -1), ("Linke", "Linke", 1)],
+        "camps": [
+            ("CDU", "CDU", -1),
+            ("FDP", "FDP", -1),
+            ("AfD", "AfD", -1),
+            ("Linke", "Linke", 1),
+        ],
         "list": [("Fahrgastverband", "Fahrgastverband", side) for side in (1, -1)],
         "record": [("Kurt Lenz", "Grüne", 1)],
     }

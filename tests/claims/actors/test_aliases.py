@@ -81,9 +81,10 @@ def test_a_drafted_change_of_party_fills_in_by_date(run, tmp_path, table):
     [
         "SPD 2010-01-01, SPD 2011-01-01, Mieterbund 2012-01-01",
         "Mieterbund 2009-01-01, Mieterbund 2009-01-01, SPD 2010-01-01, SPD 2011-01-01",
-        "SPD 2010-01-01, Mieterbund 2010-06-01, Mieterbund 2011-01-01, SPD 2012-01-01, SPD 2013-01-01",
-        "SPD 2010-01-01, SPD 2010-01-02, SPD 2010-01-03, Mieterbund 2010-01-08, Mieterbund 2010-01-09",
-        "SPD 2010-01-01, SPD 2010-02-01, SPD 2011-01-01, Bundesrat 2012-01-01, Bundesrat 2013-01-01",
+        "SPD 2010-01-01, DGB 2010-06-01, DGB 2011-01-01, SPD 2012-01-01, SPD 2013-01-01",
+        "SPD 2010-01-01, SPD 2010-01-02, SPD 2010-01-03, DGB 2010-01-08, DGB 2010-01-09",
+        "SPD 2010-01-01, SPD 2010-02-01, SPD 2011-01-01, "
+        "Bundesrat 2012-01-01, Bundesrat 2013-01-01",
     ],
 )
 def test_no_change_of_job_is_drafted_from_stray_or_mixed_mentions(tmp_path, stated):
@@ -95,7 +96,9 @@ def test_no_change_of_job_is_drafted_from_stray_or_mixed_mentions(tmp_path, stat
 def test_an_organization_that_speaks_stays_its_own_under_a_new_name(tmp_path):
     table = "alias,actor,kind,organization\nGP,Grüne,,\nJuso,Juso,,SP\nBrandl,Anna Brandl,person,\n"
     said = [(name, "organization", name) for name in ("GP", "Juso", "Brandl")]
-    assert labelled(tmp_path, table, *said, ("GP", "organization"), ("Kurt Lenz", "person", "GP")) == [
+    assert labelled(
+        tmp_path, table, *said, ("GP", "organization"), ("Kurt Lenz", "person", "GP")
+    ) == [
         ("Grüne", "Grüne"),
         ("Juso", "SP"),
         ("Anna Brandl", None),

@@ -2,6 +2,8 @@
 
 import pytest
 
+from evenhand.claims.actors.floor import Header
+from evenhand.claims.schema import Article
 from tests.claims.actors.reading import claimants, names, sides
 
 pytestmark = pytest.mark.usefixtures("a_tagger_that_never_errs")
@@ -11,7 +13,9 @@ OURS = "Der Landtag hat getagt. Wir fordern das Ende der Maut."
 
 
 def who(text, part=None, **header):
-    return [(c.actor.name, c.actor.organization) for c in claimants(text, part, **header) if c.actor]
+    return [
+        (c.actor.name, c.actor.organization) for c in claimants(text, part, **header) if c.actor
+    ]
 
 
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
@@ -21,7 +25,7 @@ def who(text, part=None, **header):
         "Anna Brandl über den Verkehr|Frau Brandl, die FDP will eine Maut. Ist das klug?",
         "Interview: Kurt Lenz|Anna Brandl führt die Stadt.|Die FDP will eine Maut. Ist das klug?",
         "Mit Anna Brandl sprach Kurt Lenz|Was planen Sie?|Viel.|Die FDP will eine Maut. Und Sie?",
-        "Anna Brandl im Gespräch|Frage: Was nun?|Antwort: Viel.|Frage: Die FDP will eine Maut. Gut?",
+        "Anna Brandl im Gespräch|Frage: Was nun?|Antwort: Ja.|Frage: Die FDP will eine Maut. Gut?",
         "Anna Brandl|BOTE: Was nun?|Brandl: Viel.|BOTE: Die FDP will eine Maut. Ist das klug?",
     ],
 )
@@ -88,8 +92,23 @@ def test_a_member_of_parliament_as_the_author_holds_the_floor(author, organizati
     assert who(DEMAND, author=author) == [("Anna Brandl", organization)]
 
 
+@pytest.mark.parametrize(
+    ("fields", "organization"),
+    [
+        ({"speaker": "Anna Brandl", "party": "Talpartei"}, "Talpartei"),
+        ({"author": "Anna Brandl", "party": "DIE LINKE"}, "Linke"),
+        ({"speaker": "Anna Brandl", "role": "Bundesministerin der Justiz"}, "Bundesregierung"),
+    ],
+)
+def test_so_does_the_speaker_in_a_table_of_speeches(fields, organization):
+    header = Header.of(Article(id="a", text=DEMAND, **fields))
+    assert who(DEMAND, **vars(header)) == [("Anna Brandl", organization)]
+
+
 def test_what_an_author_reports_is_anothers():
-    text = "Kommentar\n\nVon Anna Brandl\n\nDie FDP will eine Maut. Sie sei gerecht. Das ist falsch."
+    text = (
+        "Kommentar\n\nVon Anna Brandl\n\nDie FDP will eine Maut. Sie sei gerecht. Das ist falsch."
+    )
     assert [names(text, part) for part in ("Maut", "gerecht", "falsch")] == [
         ["FDP"],
         ["FDP"],

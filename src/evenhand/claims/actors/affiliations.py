@@ -127,7 +127,9 @@ class Affiliations:
             organizations = Organizations(text, RULES[guess_language(text)])
             for spelling in (each for word in present for each in sorted(wanted[word])):
                 pattern = r"\s+".join(map(re.escape, spelling.split()))
-                spans = [each.span() for each in re.finditer(rf"(?<![\w-]){pattern}(?![\w-])", text)]
+                spans = [
+                    each.span() for each in re.finditer(rf"(?<![\w-]){pattern}(?![\w-])", text)
+                ]
                 if organization := organizations.of_person(spans):
                     stated[self._name(spelling, article)] = organization
         for claim in self._claims(article):

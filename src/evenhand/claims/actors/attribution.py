@@ -73,7 +73,9 @@ class Attribution:
             # In "Brandl hält dagegen, die Maut sei nötig", the verb may be any.
             return self._introducer(number) or self._last_speaker(number)
         if layout.quotations_in(number):  # a few words of someone's, or just a title
-            return self._subject(number, person=True) or (self.speakers(number - 1) if number else [])
+            return self._subject(number, person=True) or (
+                self.speakers(number - 1) if number else []
+            )
         is_open = number and not layout.opens_line(number)
         goes_on = layout.says(self._rules.grammar.conditional, number) or layout.says(
             self._rules.first_person, number

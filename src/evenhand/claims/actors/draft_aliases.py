@@ -14,7 +14,6 @@ from evenhand.claims.schema import Article
 from evenhand.errors import EvenhandError
 
 
-
 def draft_actors(corpus: Iterable[Article]) -> list[Sequence[object]]:
     """Return a header and rows: the most quoted actors first, each followed by its aliases."""
     claims: Counter[str] = Counter()

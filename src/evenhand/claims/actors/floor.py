@@ -10,6 +10,7 @@ from functools import cached_property
 from evenhand.claims.actors.layout import Layout
 from evenhand.claims.actors.people import People
 from evenhand.claims.languages.rules import ORGANIZATION, PERSON, LanguageRules, words
+from evenhand.claims.schema import Article
 from evenhand.claims.sentences import Span
 
 _HEAD, _FOOT = 6, 3  # paragraphs in which a text says what it is, and whose
@@ -27,6 +28,16 @@ class Header:
     author: str | None = None
     title: str | None = None
     section: str | None = None
+    speaker: str | None = None  # of a speech, as a record's heading names them
+
+    @classmethod
+    def of(cls, article: Article) -> "Header":
+        extra = article.model_extra or {}
+        name, party, role = (extra.get(key) for key in ("speaker", "party", "role"))
+        name = name or (article.author if party else None)
+        about = f" ({party})" if party else f", {role}" if role else ""
+        speaker = name + about if isinstance(name, str) else None
+        return cls(article.author, article.title, article.section, speaker)
 
 
 @dataclass(frozen=True)
@@ -96,7 +107,7 @@ class Floor:
         """Tell whether an interviewer speaks."""
         if turn := self._turn(number):
             # A paper that interviews someone writes its own name in capitals.
-            is_paper = turn["name"].isupper() and " " not in turn["name"] 
+            is_paper = turn["name"].isupper() and " " not in turn["name"]
             is_paper = is_paper and turn["name"] in self._askers
             return bool(is_paper or self._genres.question_heading.fullmatch(turn["name"]))
         return number in self._questions and bool(self._guest)
@@ -107,9 +118,11 @@ class Floor:
         if (turn := self._turn(number)) and turn.start() <= start and end <= turn.end():
             return True
         author = None if self._turns else self.author
-        if not author or author.heading is not self._text:
+        if not author:
             return False
-        return start <= author.span[0] < end or number in self._closing_lines
+        is_byline = author.heading is self._text and start <= author.span[0] < end
+        is_label = self._genres.opinion.fullmatch(self._text, start, end)
+        return bool(is_byline or is_label or number in self._closing_lines)
 
     def _turn(self, number: int) -> re.Match[str] | None:
         end = self._layout.sentences[number][1] - 1
@@ -155,7 +168,9 @@ class Floor:
             return set()
         head = self._text[: min(self._span(asked[0])[0], 1000)]
         is_called_so = genres.interview.search(f"{header.title} {header.section} {head}")
-        answers = [paragraph.stop for paragraph in asked if not layout.quotations_in(paragraph.stop)]
+        answers = [
+            paragraph.stop for paragraph in asked if not layout.quotations_in(paragraph.stop)
+        ]
         is_interview = answers and (addressed >= 2 or is_called_so) and not self._is_opinion
         return {number for paragraph in asked for number in paragraph} if is_interview else set()
 
@@ -169,7 +184,9 @@ class Floor:
                 return Speaker(text, (start + found.start("name"), start + found.end("name")))
         end = self._turns[0].start() if self._turns else sentences[min(self._questions)][0]
         opening = f"{self._header.title} {self._header.section} {text[:end]}"
-        if self._turns and not (self._genres.interview.search(opening) or self._genres.you.search(text)):
+        if self._turns and not (
+            self._genres.interview.search(opening) or self._genres.you.search(text)
+        ):
             return None  # a paper answers its own questions
         named: dict[str, list[Span]] = {}
         for start, stop in self._people.named_in((0, end)) or self._people.named_in((0, len(text))):
@@ -185,6 +202,8 @@ class Floor:
     @cached_property
     def author(self) -> Speaker | None:
         """The author of a speech or an opinion piece. A reporter claims nothing."""
+        if self._header.speaker:
+            return self._name_at(self._header.speaker, 0)
         field = self._header.author
         listed = self._name_at(field, _after(self._genres.byline, field, 0)) if field else None
         is_personal = self._is_personal
@@ -288,7 +307,7 @@ class Floor:
 
     @cached_property
     def _is_personal(self) -> bool:
-        """Whether the writer says "I" or "we" in a tenth of the sentences, or greets an audience."""
+        """Whether the writer greets an audience, or says "I" or "we" in every tenth sentence."""
         numbers = range(len(self._layout.sentences))
         own = sum(self._layout.says(self._rules.first_person, number) for number in numbers)
         return self._is_addressed or own > len(numbers) / 10

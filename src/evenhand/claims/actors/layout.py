@@ -9,7 +9,9 @@ from evenhand.claims.languages.rules import LanguageRules
 from evenhand.claims.sentences import LIST_MARK, Span
 
 _MARK = re.compile(r"[\"„“”«»]|\n\s*\n")
-_WRAP = re.compile(r"(?<![-:\u00ad\r])\n(?![^\n]{1,100}:(?:\n|$))|[\u00a0\u202f]")  # but for headings
+_WRAP = re.compile(
+    r"(?<![-:\u00ad\r])\n(?![^\n]{1,100}:(?:\n|$))|[\u00a0\u202f]"
+)  # but for headings
 _LONGEST_QUOTATION = 2000  # characters; beyond that, a closing mark was lost
 
 

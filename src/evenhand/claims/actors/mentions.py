@@ -103,7 +103,9 @@ class Mentions:
             Candidate(Mention(each.span(), "person"), each.start(), is_title=True)
             for each in nouns.title.finditer(text, start, end)
         ]
-        bodies = [self._organization(each) for each in nouns.organization.finditer(text, start, end)]
+        bodies = [
+            self._organization(each) for each in nouns.organization.finditer(text, start, end)
+        ]
         # "Der Bundesrat" is a body, unless a name follows.
         yield from (t for t in titles if not any(b.start == t.start for b in bodies))
         named = (each for each in bodies if not nouns.group.fullmatch(text, *each.mention.span))

@@ -105,7 +105,9 @@ class Organizations:
             return None
         brackets = re.findall(r"[^()\[\]]*\w[^()\[\]]*", " ".join(found[0].split()))
         parts = [p.strip(" .") for each in brackets[::-1] for p in _PARTS.split(each)]
-        if party := next(filter(None, (rules.parties.get(p.lower()) for p in brackets + parts)), ""):
+        if party := next(
+            filter(None, (rules.parties.get(p.lower()) for p in brackets + parts)), ""
+        ):
             return party
         for part in parts:
             if re.fullmatch(r"[a-z]{2,4}", part) and f"{part}." in found[0]:

@@ -215,7 +215,7 @@ class ActorResolver:
         if source and by_rule and (not is_claim or clauses.is_oblique_at(first.span[0])):
             return by_rule
         is_subject = self._local(attribution.clauses(number).subjects(), [first])
-        if is_claim or clauses.has_speech() or is_subject:
+        if is_claim or clauses.has_speech() or (is_subject and first.kind == "person"):
             return self._with_their_lists(clauses, local)
         return by_rule
 
@@ -267,7 +267,9 @@ class ActorResolver:
             return Actor(name, kind, name if kind == "organization" else None, span)
         if full_name := people.full_name(span) or people.holder(span):
             return Actor(full_name, "person", people.organization(full_name), span)
-        employer = self._organizations.of_title(span) if self._rules.nouns.title.search(words) else None
+        employer = (
+            self._organizations.of_title(span) if self._rules.nouns.title.search(words) else None
+        )
         if employer and self._rules.go_between.search(words):
             return Actor(employer, "organization", employer, span)  # "ein Sprecher des Verbands"
         return Actor(words, "person", employer or self._organizations.of_person([span]), span)

@@ -102,15 +102,18 @@ class Clauses:
         return not group[0].pronoun and bool(self._grammar.oblique.search(self._before(group)))
 
     def _by_preposition(self) -> Iterator[Source]:
-        after = self._grammar.after_source
         for group in self.groups:
             if found := self._grammar.before_source.search(self._before(group)):
                 side: Polarity | None = 1 if found["pro"] else -1 if found["contra"] else None
                 yield Source(group, side, bool(found["unlike"]))
-            elif after and after.match(self.frame, self._span(group)[1]):
+            elif self._is_marked_after(group):
                 yield Source(group)
-            elif _QUOTED.match(self.frame, self._span(group)[1]) and not self._is_oblique(group):
-                yield Source(group)
+
+    def _is_marked_after(self, group: Group) -> bool:
+        """Tell whether "zufolge" follows, or a colon and a quotation."""
+        after, end = self._grammar.after_source, self._span(group)[1]
+        is_quoted = _QUOTED.match(self.frame, end) and not self._is_oblique(group)
+        return bool(is_quoted or (after and after.match(self.frame, end)))
 
     def _by_verb(self) -> Iterator[Source]:
         grammar = self._grammar

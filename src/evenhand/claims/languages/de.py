@@ -91,7 +91,8 @@ class German(LanguageRules):
         rf"\b(?!US-|EU-)(?P<org>{_PARTY})-[\w-]+(?: und [\w-]+| {CAPITALISED})?,? +$",
         rf"\b(?!EU-)(?P<org>(?:Pro |[A-Z]{{2,}} )?{CAPITALISED}?)-(?:Co-|Vize-)?{_POST},? +$",
         rf"\b(?P<org>(?=[A-ZÄÖÜ])\w*(?i:{BODY}))s?(?:{_LEADER}|(?<=schaft)er)(?:in|e?n|r)?,? +$",
-        rf"{_IS}(?:[\w-]+ ){{0,2}}(?:{_POST}|{TITLE}) (?:de[rs]|von) (?P<org>{_PARTY})\b(?![ -][A-Z])",
+        rf"{_IS}(?:[\w-]+ ){{0,2}}(?:{_POST}|{TITLE}) (?:de[rs]|von) "
+        rf"(?P<org>{_PARTY})\b(?![ -][A-Z])",
         rf"{_POST} {_OF}{ORGANIZATION}(?: \(\w+\))?(?: i[mn] \w+)?, +$",
         rf"{_POST} {_OF}(?P<org>{_PARTY}|{CAPITALISED}(?i:{BODY})e?s?) +$",
         rf"{_IS}(?:[\w.-]+ ){{0,3}}?{_POST}(?: [\w-]+){{1,4}}? {_AT}{ORGANIZATION}",

@@ -52,8 +52,8 @@ _CANTONS = words("""
 _SUBJECTS = words("""
     Energie Klima Umwelt Finanz Finanzen Wirtschaft Wirtschafts Verkehr Verkehrs Sicherheits Europa
     Nahost Terrorismus Steuer Sozial Gesundheits Bildungs Rechts Außen Aussen Innen Asyl IT CO2 Ex
-    Vize Co Ko Alt Noch Interim Interims Top US Partei Fraktion Fraktions Klub Landes Bundes Abteilung
-    Bereich Bereichs Ressort Ressorts Projekt Projekts Studie Land Landes Stadt Bild Foto Archiv
+    Vize Co Ko Alt Noch Interim Interims Top US Partei Fraktion Fraktions Klub Landes Bundes
+    Abteilung Bereich Bereichs Ressort Ressorts Projekt Projekts Studie Land Landes Stadt Bild Foto Archiv
     Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag Anfang Beginn Jahr Januar Februar
     März April Mai Juni Juli August September Oktober November Dezember Interview Gespräch
     Nationalrat Ständerat Bundestag Landtag Parlament Parteilos""")

@@ -126,7 +126,9 @@ _OPPOSING = [
     _with("hält|halten", "nichts|wenig|falsch"),
 ]
 _SIDE_OF = r"(?:von|vom|de[rs]|seitens de[rs]|aus de[rn])"
-_NOUN_PHRASE = rf"(?:{_ARTICLE}\s+)?(?:(?:{_WORD}er\s+)?{_ADJECTIVE}\s+){{0,2}}(?:{_WORD}\s+){{0,2}}"
+_NOUN_PHRASE = (
+    rf"(?:{_ARTICLE}\s+)?(?:(?:{_WORD}er\s+)?{_ADJECTIVE}\s+){{0,2}}(?:{_WORD}\s+){{0,2}}"
+)
 
 GRAMMAR = Grammar(
     boundary=re.compile(
@@ -154,7 +156,8 @@ GRAMMAR = Grammar(
     before_source=re.compile(
         r"(?:\b(?i:laut|gemäss|gemäß)|(?:^|(?<=[,\"–] ))so"
         r"|\b(?i:nach|aus) (?:de[nr] |dem )?(?:Ansicht|Meinung|Auffassung|Angaben|Aussagen?|Worten"
-        r"|Einschätzung|Willen|Sicht|Schätzung(?:en)?|Informationen)(?: von| vom)?|\b(?:hei(?:ß|ss)t|hie(?:ß|ss)) es"
+        r"|Einschätzung|Willen|Sicht|Schätzung(?:en)?|Informationen)(?: von| vom)?"
+        r"|\b(?:hei(?:ß|ss)t|hie(?:ß|ss)) es"
         r"(?: \w+){0,2}? (?:von|vom|bei|beim|aus|im|seitens)"
         r"|^Für(?=[^,]{3,80} (?:ist|steht) (?:\w+ )?(?:klar|fest))"
         rf"|(?P<contra>\b(?i:gegen|trotz) (?:de[nrs] |die )?(?:Stimmen|Widerstands?|Willen)"

@@ -20,9 +20,7 @@ _POST = rf"\b(?i:{POST})\b"
 _OF = r"(?:of|for|at|with) (?:the )?"
 _IS = r"(?: \([^()]{1,30}\))?(?:,| is|\n) ?"
 _PARTY = r"Labour|Conservative|Tory|Liberal Democrat|Lib Dem|Democrat(?:ic)?|Republican|GOP|SNP"
-_EMPLOYER = (
-    rf"(?P<org>(?!{ORDINARY} )(?:(?!{_POST}){CAPITALISED} ){{0,3}}(?!{_POST}){CAPITALISED})"
-)
+_EMPLOYER = rf"(?P<org>(?!{ORDINARY} )(?:(?!{_POST}){CAPITALISED} ){{0,3}}(?!{_POST}){CAPITALISED})"
 _TITLE = re.compile(rf"{_POST}|\b{HONORIFIC}|\b(?:King|Queen|Prince|Democrat|Republican)\b")
 _AFTER_TITLE = re.compile(rf"{_POST} $")
 _APPOSITION = re.compile(rf", (?:who|\d\d,|(?:[\w'’-]+ ){{0,4}}{_POST})| \([A-Z]")

@@ -27,7 +27,8 @@ BODY = either("""
 _WORD = r"(?:(?:[A-Z]\.){1,4}|[A-ZÀ-Þ][\w&-]*(?:['’](?!s\b)\w+)?)"
 ORDINARY = either("""
     The A An This That These Those In On At By For With From But And Or If As While When After
-    Before However Meanwhile Although Though Yet According Last Earlier Later Yesterday (?<!USA_)Today Among Amongst Early Just During Following Once He She
+    Before However Meanwhile Although Though Yet According Last Earlier Later Yesterday
+    (?<!USA_)Today Among Amongst Early Just During Following Once He She
     It They We I You His Her Its Their Our My Both Some Many Most Other Several Unlike Despite There
     What Who Why How No Not Now Then Also Speaking Asked Since Because So Still Instead Under All
     (?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day January February March April June July August
@@ -91,9 +92,12 @@ _SAYING = _verbs(
     says? said tells? told writes wrote thinks? thought stated reported denie[sd] replie[sd]
     continued admitted points?_out pointed_out called calls felt feels""",
 )
-_FOR = r"\b(?:(?:call|push|press|campaign)ing (?:for|on)|demanding|urging|proposing|seeking)\b|" + _verbs(
-    "demand want support back urge propose endorse welcome favou?r advocate recommend approve",
-    r"(?:call|push|press|campaign)(?:s|es|ed)?_(?:for|on) seeks? sought",
+_FOR = (
+    r"\b(?:(?:call|push|press|campaign)ing (?:for|on)|demanding|urging|proposing|seeking)\b|"
+    + _verbs(
+        "demand want support back urge propose endorse welcome favou?r advocate recommend approve",
+        r"(?:call|push|press|campaign)(?:s|es|ed)?_(?:for|on) seeks? sought",
+    )
 )
 _AGAINST = r"\b(?:opposed to|opposing|resisting)\b|" + _verbs(
     "oppose reject resist condemn critici[sz]e denounce veto block",
@@ -126,7 +130,8 @@ GRAMMAR = Grammar(
     deed=re.compile(r"\b(?:has|have|had|plans?|decided)\b"),
     obligation=re.compile(r"\b(?:must|should|ought|needs? to|ha(?:s|ve) to|cannot)\b"),
     before_source=re.compile(
-        r"(?:\b(?i:according to|in the (?:view|words|opinion) of)(?: (?:an? )?\w+ (?:\w+ed )?(?:by|from))?"
+        r"(?:\b(?i:according to|in the (?:view|words|opinion) of)"
+        r"(?: (?:an? )?\w+ (?:\w+ed )?(?:by|from))?"
         r"|(?P<contra>\b(?i:opposition|objections?|criticism|resistance) (?:came )?(?:from|of)"
         r"|\b(?:opposed|rejected|critici[sz]ed|condemned) by)"
         r"|(?P<pro>\b(?i:support|backing) (?:came )?(?:from|of)"
@@ -136,7 +141,9 @@ GRAMMAR = Grammar(
     after_source=None,
     oblique=re.compile(rf"\b(?i:{_PREPOSITION})\s+(?!\w+day ){_NOUN_PHRASE}$"),
     owner=re.compile(rf"\b(?:of|by|from|for)\s+{_NOUN_PHRASE}$"),
-    before_subject=re.compile(rf"\s*(?:(?:the|an?|one|former|{_WORD}(?:['’]s)?)\s+){{0,6}}{_MODIFIERS}"),
+    before_subject=re.compile(
+        rf"\s*(?:(?:the|an?|one|former|{_WORD}(?:['’]s)?)\s+){{0,6}}{_MODIFIERS}"
+    ),
     subject_may_follow=False,
     subjunctive=None,
     conditional=re.compile(r"\b(?:would|should)\b"),
