@@ -59,6 +59,7 @@ def test_a_quotation_is_of_the_one_named_at_its_end():
     [
         SAID + "Der Landtag berät am Montag.",
         "Die Regierung muss nun sagen, was kommt.",
+        'Der Landtag tagt.\n\n"',
         '"The toll is wrong," Anna Brandl said. The bridge was opened by the Council in May.',
     ],
 )

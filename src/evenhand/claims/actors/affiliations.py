@@ -140,7 +140,7 @@ class Affiliations:
 
     def _organization(self, claim: Claim, article: Article) -> str | None:
         name = self._full(self._name(claim.actor or "", article))
-        found = likeliest(self._seen[name], _day(article)) if name in self._seen else None
+        found = likeliest(self._seen.get(name, {}), _day(article)) if name else None
         return found if found and not (claim.organization and _is_vague(found)) else None
 
 

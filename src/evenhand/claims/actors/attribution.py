@@ -57,7 +57,7 @@ class Attribution:
     def is_quotation(self, number: int) -> bool:
         """Tell whether most of a sentence is in quotation marks."""
         frame = self.clauses(number).frame
-        return frame.count('"') > 0.6 * len(frame)
+        return bool(self._layout.quotations_in(number)) and frame.count('"') > 0.6 * len(frame)
 
     def _speakers(self, number: int) -> list[Mention]:
         if source := self.own_source(number):

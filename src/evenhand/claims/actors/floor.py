@@ -99,8 +99,8 @@ class Floor:
             is_answer = self._genres.answer_heading.fullmatch(turn["name"])
             return self._guest if is_answer else Speaker(self._text, turn.span("name"))
         if self._questions and self._guest:
-            is_answer = number > min(self._questions) or self._layout.quotations_in(number)
-            return self._guest if is_answer else None
+            has_begun = number > min(self._questions)
+            return self._guest if has_begun or self._layout.quotations_in(number) else None
         return None if self._turns else self.author
 
     def is_question(self, number: int) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from evenhand.claims.actors.layout import Layout, covering, overlap
 from evenhand.claims.actors.people import People
@@ -10,6 +11,7 @@ from evenhand.claims.schema import Kind
 from evenhand.claims.sentences import Span
 
 LONGEST_SENTENCE = 3000  # characters; what is longer is a table
+_MOST = 40  # candidates in one sentence
 
 _BRACKETS = re.compile(r"\([^()]{1,80}\)")
 _NAME = r"[A-ZÄÖÜ][\w-]*\w(?: [A-ZÄÖÜ][\w-]*\w)?"
@@ -55,11 +57,11 @@ class Mentions:
         asides += self._layout.quotations_in(number)
         own = [Candidate(m, m.span[0]) for m in given if start <= m.span[0] < end]
         found: list[Candidate] = []
-        for each in self._candidates(start, end, own):
+        for each in islice(self._candidates(start, end, own), 5 * _MOST):
             taken = [*asides, *(other.mention.span for other in found)]
             if not any(overlap(each.mention.span, span) for span in taken):
                 found.append(each)
-        named = self._with_titles(sorted(found, key=lambda each: each.start))
+        named = self._with_titles(sorted(found, key=lambda each: each.start)[:_MOST])
         return list(self._lists(named, (start, end)))
 
     def parts(self, mention: Mention) -> list[Mention]:
@@ -202,7 +204,8 @@ class Mentions:
         """Return "Klimaweg" in "Klimaweg und SPD", if the list begins where a subject does."""
         if first.mention.kind != "organization":
             return []
-        text, at, before = self._text, first.start, []
+        text, at = self._text, first.start
+        before: list[Candidate] = []
         links = {m.end(): m.start() for m in self._nouns.conjunction.finditer(text, floor, at)}
         while at in links and (name := _NAME_BEFORE.search(text, floor, links[at])):
             at = name.start()

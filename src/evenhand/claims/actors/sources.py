@@ -129,8 +129,8 @@ class Clauses:
             elif not verbs:
                 yield from (Source(g, side) for g in inside[:1] if side and not self._is_oblique(g))
             elif not grammar.obligation.search(clause, 0, min(verbs)[0]):
-                verb = start + min(verbs)[0], start + min(verbs)[1]
-                if subject := self._subject(place, verb, inside):
+                first, last = min(verbs)
+                if subject := self._subject(place, (start + first, start + last), inside):
                     yield Source(subject, side)
 
     def _subject(self, place: int, verb: Span, inside: Sequence[Group]) -> Group | None:

@@ -221,8 +221,8 @@ class CoderV1:
         if not heads.polarity:
             return [(n, each.actor, None) for n, each in speaking]
         stances = [
-            Stance(Passage(own_sentences(places[n]), words), each.actor and each.actor.span)
-            for n, each in speaking
+            Stance(Passage(own_sentences(places[n]), words), c.actor.span if c.actor else None)
+            for n, c in speaking
         ]
         sides = _in_batches(heads.polarity.decide, stances)
         return [

@@ -53,10 +53,10 @@ _SUBJECTS = words("""
     Energie Klima Umwelt Finanz Finanzen Wirtschaft Wirtschafts Verkehr Verkehrs Sicherheits Europa
     Nahost Terrorismus Steuer Sozial Gesundheits Bildungs Rechts Außen Aussen Innen Asyl IT CO2 Ex
     Vize Co Ko Alt Noch Interim Interims Top US Partei Fraktion Fraktions Klub Landes Bundes
-    Abteilung Bereich Bereichs Ressort Ressorts Projekt Projekts Studie Land Landes Stadt Bild Foto Archiv
-    Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag Anfang Beginn Jahr Januar Februar
-    März April Mai Juni Juli August September Oktober November Dezember Interview Gespräch
-    Nationalrat Ständerat Bundestag Landtag Parlament Parteilos""")
+    Abteilung Bereich Bereichs Ressort Ressorts Projekt Projekts Studie Land Landes Stadt
+    Bild Foto Archiv Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag Anfang Beginn Jahr
+    Januar Februar März April Mai Juni Juli August September Oktober November Dezember Interview
+    Gespräch Nationalrat Ständerat Bundestag Landtag Parlament Parteilos""")
 _NO_EMPLOYER = re.compile(
     r"^(?:Abteilung|Bereich|Bundesland|Ausschuss|Präsident|[\w-]*(?i:minister|kommissar)(?:in)?\b|Wiener$|Verein$)"
     r"|(?i:abteilung|europa|landtag|tagsfraktion)$"
