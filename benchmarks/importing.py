@@ -1,8 +1,9 @@
 """How `claims import` grows with the corpus, and how quickly its limits refuse.
 
-    python -m benchmarks.importing [growth] [limits]
+    python -m benchmarks.importing [growth] [readers] [limits]
 
-Every run is a process of its own, with its address space capped at 1 GB (so, not on Windows).
+Every run is a process of its own. Those of `import` have their address space capped at 1 GB
+(so, not on Windows).
 """
 
 import csv
@@ -15,14 +16,16 @@ import sys
 import tempfile
 import textwrap
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain, islice, product
 from pathlib import Path
 
 import numpy as np
+from openpyxl.xml.constants import SHARED_STRINGS
 
 from evenhand import tables
+from tests.files import pdf
 
 CAP = 1_000_000_000
 WORDS, COPY_EVERY, PER_DOWNLOAD = 450, 20, 500
@@ -55,12 +58,14 @@ def as_xlsx(folder: Path, count: int) -> None:
     tables.write([("id", "text")], empty := folder / ".empty.xlsx")
     start = '<{} xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">'.format
     rows = (f'<row><c><v>{n}</v></c><c t="s"><v>{n}</v></c></row>' for n in range(count))
+    listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/>'
     strings = (f"<si><t>{text}</t></si>" for text in texts(count))
     with zipfile.ZipFile(empty) as old, zipfile.ZipFile(folder / "a.xlsx", "w") as new:
         for name in old.namelist():
             content = old.read(name).decode()
             if "sheet1" in name:
                 content = content.replace("</sheetData>", "".join([*rows, "</sheetData>"]))
+            content = content.replace("</Types>", f"{listed}</Types>")
             if "sharedStrings" not in name:
                 new.writestr(name, content)
         with new.open("xl/sharedStrings.xml", "w") as file:
@@ -96,7 +101,7 @@ def run(path: Path, out: Path) -> tuple[int, str, str]:
 
 def growth() -> None:
     for write in (as_csv, as_xlsx, as_nexis):
-        for count in (10_000, 100_000):
+        for count in (2_000, 20_000):
             with tempfile.TemporaryDirectory() as folder:
                 write(Path(folder), count)
                 _, printed, cost = run(Path(folder), Path(folder) / "out.jsonl")
@@ -104,6 +109,60 @@ def growth() -> None:
             copies = [each for found in report["duplicates"].values() for each in found]
             print(f"{write.__name__}, {report['articles']:,} articles: {cost}; ", end="")
             print(f"{len(copies):,} copies marked, {count // COPY_EVERY:,} planted", flush=True)
+
+
+LAYOUTS = {  # what opens the file, an article, and what closes the file
+    "proquest.txt": (
+        "",
+        "T\nFull text: {text}\nPublication date: May 2, 2002\nProQuest document ID: {n}\n",
+        "",
+    ),
+    "factiva.txt": ("", "HD\tT\nPD\t2 May 2002\nSN\tS\nLP\t{text}\nAN\tDocument {n:025}\n", ""),
+    "europresse.html": (
+        "<html><body>",
+        '<article><p class="DocHeader">2 mai 2002</p>'
+        '<p class="docOcurrContainer">{text}</p></article>',
+        "</body></html>",
+    ),
+    "web.html": (
+        "<html><body>",
+        "<article><h2>T</h2><p>2 May 2002</p><p>{text}</p></article>",
+        "</html>",
+    ),
+    "bundestag.xml": (
+        '<dbtplenarprotokoll sitzung-datum="02.05.2002">',
+        '<rede id="{n}"><p>{text}</p></rede>',
+        "</dbtplenarprotokoll>",
+    ),
+    "api.json": (
+        '{"response": {"results": [{}',
+        ', {{"fields": {{"body": "<p>{text}</p>"}}}}',
+        "]}}",
+    ),
+    "nexis.pdf": ("", "T\nS\nMay 2, 2002\nLength: 9 words\nBody\n{text}\nEnd of Document", ""),
+}
+READING = """import resource, sys, time
+from evenhand.claims import read
+start, count = time.process_time(), len(read(sys.argv[1]))
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+print(f"{count:,} articles: {time.process_time() - start:.1f} s of CPU, {peak:.0f} MB")"""
+
+
+def readers(counts: tuple[int, ...] = (2_000, 20_000), names: Iterable[str] = LAYOUTS) -> None:
+    """Reading alone, of one file whose articles have 60 words."""
+    text = "Der Hafenrat will mehr Fähren. " * 12
+    for name, count in product(names, counts):
+        start, one, end = LAYOUTS[name]
+        parts = [one.format(n=n, text=text) for n in range(count)]
+        with tempfile.TemporaryDirectory() as folder:
+            content = (
+                pdf(*parts) if name.endswith("pdf") else "".join([start, *parts, end]).encode()
+            )
+            (path := Path(folder) / name).write_bytes(content)
+            done = subprocess.run(
+                [sys.executable, "-c", READING, path], capture_output=True, text=True
+            )
+        print(f"{name}, {done.stdout.strip() or done.stderr}", flush=True)
 
 
 def limits() -> None:
@@ -140,6 +199,6 @@ def limits() -> None:
 
 
 if __name__ == "__main__":
-    for part in (growth, limits):
+    for part in (growth, readers, limits):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
