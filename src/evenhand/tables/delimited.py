@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 
 from evenhand.errors import UnreadableFileError
@@ -71,19 +71,27 @@ def grids(path: Path, encoding: str | None) -> list[Grid]:
 
 
 def _are_whole_rows(rows: Iterable[Sequence[str]]) -> bool:
-    """Whether each line is a row, though one quotation mark seems to close that of another."""
-    widths: set[int] = set()
-    shapes: tuple[set[str], set[str]] = set(), set()
-    is_spanned = False
-    for cells in dropwhile(lambda cells: len(cells) < 2, filter(any, rows)):
-        for found, cell in zip(shapes, cells if widths else (), strict=False):
-            if len(found) < 2:
-                found.add(re.sub(r"\w+", lambda word: "0" if word[0].isdecimal() else "a", cell))
-        widths.add(len(cells))
-        is_spanned |= any(cell.startswith('"') and cell.count('"') % 2 for cell in cells)
-    # Two cells a line may be chance, unless one of them always looks like an id or a date.
-    has_ids = any(len(found) == 1 for found in shapes)
-    return is_spanned and len(widths) == 1 and (widths != {2} or has_ids)
+    """Return whether the lines between two quotation marks are rows, not the lines of one cell."""
+    spanned: list[Sequence[str]] = []
+    width, is_found = 0, False
+    for cells in filter(any, rows):
+        if not spanned and not any(c.startswith('"') and c.count('"') % 2 for c in cells):
+            width = max(width, len(cells))
+            continue
+        if len(cells) != width:
+            return False
+        spanned.append(cells)
+        if spanned[1:] and any(cell.count('"') % 2 for cell in cells):
+            # Two cells a line may be chance, unless one of them always looks like an id or a date.
+            columns = zip(*spanned, strict=True)
+            if width < 3 and all(len(set(map(_shape, own))) > 1 for own in columns):
+                return False
+            spanned, is_found = [], True
+    return is_found
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\w+", lambda word: "0" if word[0].isdecimal() else "a", cell)
 
 
 def write(rows: Iterable[Sequence[object]], path: Path, delimiter: str) -> None:

@@ -154,7 +154,8 @@ def _nested(value: dict[str, Any]) -> list[Any]:
         if isinstance(inner, dict):
             found += _nested(inner)
         elif isinstance(inner, list) and inner and isinstance(inner[0], dict):
-            found += inner if any(map(_has_text, inner)) else []
+            are_spans = inner[0].keys() & {"start", "start_offset", "offset"}
+            found += inner if any(map(_has_text, inner)) and not are_spans else []
             listed += inner if key.lower() in _API_WRAPPERS else []
     # An article whose text has an unknown name may have comments, which have a 'text'.
     is_article = any(isinstance(own, str) and len(own) > 500 for own in value.values())

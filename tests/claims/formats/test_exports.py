@@ -237,3 +237,9 @@ def test_many_articles_are_never_read_as_one_in_silence(saved, caplog, part, sig
     assert not caplog.text
     claims.read(saved("three.txt", "\n".join([part] * 3)))
     assert sign in caplog.text
+
+
+def test_an_annotations_spans_are_not_nested_articles(saved):
+    span = {"start": 0, "end": 3, "text": "Ja.", "labels": ["Claim"]}
+    path = saved("a.json", json.dumps([{"id": 1, "Artikel": "Ja. Nein.", "label": [span]}]))
+    assert fields(path, "text") == [("Ja. Nein.",)]

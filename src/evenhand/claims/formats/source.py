@@ -72,7 +72,7 @@ class Probe:
     @cached_property
     def text(self) -> str:
         """The start, without leading space. Empty unless the file is text."""
-        if self.start.startswith((*containers.ZIP, b"%PDF-")):
+        if self.start.startswith((*containers.ZIP, b"%PDF-", b"PAR1", sqlite_files.SIGNATURE)):
             return ""
         encoding = encoding_of(self.start[:_SAMPLE], self.hints.encoding)
         return self.start.decode(encoding, "replace").lstrip() if encoding else ""

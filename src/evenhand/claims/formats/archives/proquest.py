@@ -36,6 +36,9 @@ _ID = re.compile(rf"(?:{_LABELS['id']})\s?:", re.IGNORECASE)
 _BETWEEN = re.compile(r"_{50,}$|Do[ck]umento? \d+ (?:of|von|sur|de) (\d+)$")
 _LINK = re.compile(r"https?://\S+$|ProQuest document link$|Link zum ProQuest-Dokument$")
 _NONE = re.compile(r"(None|Not) available\.?$|Nicht verfügbar\.?$|Non disponible\.?$")
+_ANY_LABEL = re.compile(r"[\w /]{3,40}:")
+_FIRST_BELOW = ("Subject:", "DETAILS", "Title:", "Publication title:", "ProQuest document ID:")
+_MOST_FIELDS = 200  # lines below the text
 
 Line = tuple[str | None, str, str]  # the key of its label, what follows that, and all of it
 
@@ -76,7 +79,7 @@ def _lines(source: Source) -> Iterator[str]:
 
 def _labelled(line: str) -> Line:
     """Where the fields are a table, a label may stand alone: 'FULL TEXT'."""
-    label = _LABEL.match(line)
+    label = _LABEL.match(line.replace("\xa0", " "))
     if not label or not (":" in label[0] or line.isupper()) or not line[0].isupper():
         return None, line, line
     return label.lastgroup, line[label.end() :].removesuffix("|"), line
@@ -87,7 +90,7 @@ def _documents(source: Source) -> Iterator[list[Line]]:
     lines: list[Line] = []
     has_id, length = False, 0
     for text in filter(None, (line.strip().removeprefix("\ufeff") for line in _lines(source))):
-        line, between = _labelled(text), _BETWEEN.match(text)
+        line, between = _labelled(text), _BETWEEN.match(text.replace("\xa0", " "))
         is_value = bool(lines) and lines[-1][0] is not None and not lines[-1][1]
         if between or (has_id and line[0] != "other" and not is_value):
             yield lines
@@ -107,8 +110,9 @@ def _document(lines: Sequence[Line]) -> tuple[Record, list[str]]:
     head = [line for line in lines[:start] if not _LINK.match(line[2])]
     above, below = _fields(head), _fields(lines[end:])
     found = above | below
-    is_head = (key in ("author", "info", "highlight", "other") for key, _, _ in head)
-    first = next((at for at, is_field in enumerate(is_head) if is_field), len(head))
+    keys = [key for key, _, _ in head]
+    sure = [at for at, key in enumerate(keys) if key in ("author", "info", "highlight")]
+    first = sure[0] if sure else keys.index("other") if "other" in keys else len(head)
     info = found.get("info", "")
     about = {key: found.get(key) for key in ("id", "author", "section", "highlight")}
     about = {key: value for key, value in about.items() if value and not _NONE.match(value)}
@@ -123,14 +127,16 @@ def _document(lines: Sequence[Line]) -> tuple[Record, list[str]]:
 
 def _end_of_text(lines: Sequence[Line], start: int) -> int:
     """The text may have a line such as 'Location: Town hall', but then more text follows."""
-    for at in range(start, len(lines)):
-        following = lines[at + 1 : at + 4]
-        are_fields = sum(key is not None or ": " in text[:40] for key, _, text in following)
-        is_last = lines[at][0] and lines[at][2].startswith(("Subject", "DETAILS", "Title"))
-        if lines[at][0] and (are_fields >= len(following) - 1 or is_last):
-            label = lines[at][2].partition(":")[0] + ":"
-            if not any(text.startswith(label) for _, _, text in lines[at + 1 : at + 200]):
-                return at
+    for at in range(max(start, len(lines) - _MOST_FIELDS), len(lines)):
+        key, _, text = lines[at]
+        below, label = lines[at + 1 :], text.partition(":")[0] + ":"
+        if not key or any(other.startswith(label) for _, _, other in below):
+            continue
+        is_followed = not below or below[0][0] or _ANY_LABEL.match(below[0][2])
+        are_fields = 2 * sum(line[0] is not None for line in below) >= len(below)
+        is_text = (line[0] is None and line[2].endswith(".") for line in below[:3])
+        if (is_followed and are_fields and not any(is_text)) or text.startswith(_FIRST_BELOW):
+            return at
     return len(lines)
 
 

@@ -20,7 +20,7 @@ _RIGHTS = re.compile(
     r"(?i:alle rechte vorbehalten|all rights reserved|tous droits réservés)"
     r"|^(©|Copyright )|^Jegliche Veröffentlichung"
 )
-_NUMBER = re.compile(r"(?:^|\s)([A-Z]{1,4}\d{7,})(?:\s|$)")
+_NUMBER = re.compile(r"(?:^|\s)(?!DE|ATU|CHE|GB|FR)([A-Z]{1,4}\d{7,})(?:\s|$)")  # no VAT number
 _PAGE = re.compile(
     r"([\w /-]{0,30}\b(Seite|Page|S\.) [A-Z]{0,3}\d+[,;]? ?)+$|https?://\S+$|libnet\w*$"
 )
