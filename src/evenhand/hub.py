@@ -82,6 +82,6 @@ def _explain(error: BaseException) -> str:
     cause: BaseException | None = error
     while cause and not isinstance(cause, HfHubHTTPError):
         cause = cause.__cause__
-    if cause and cause.response.status_code == 403:
+    if isinstance(cause, HfHubHTTPError) and cause.response.status_code == 403:
         return "The hub refuses it. If it is gated, accept its terms first."
     return first_line(error)
