@@ -46,6 +46,11 @@ def test_an_english_interview():
     assert who(text) == [("Anna Brandl", "Transport Institute")]
 
 
+def test_the_line_that_introduces_a_guest_is_no_statement():
+    text = "Anna Brandl (SPD) über die Maut.\n\nFrau Brandl, was nun?\n\nDie Maut muss weg."
+    assert claimants(text, "über") == []
+
+
 def test_questions_as_subheadings_make_no_interview():
     text = "Anna Brandl plant eine Maut.\n\nWas kostet das?\n\nViel.\n\nWann kommt sie?\n\nIm Mai."
     assert names(text) == []

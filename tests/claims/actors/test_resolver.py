@@ -58,6 +58,11 @@ def test_a_persons_own_organization_is_no_second_actor():
     assert [actor.name for actor in found] == ["Anna Brandl", "SPD"]
 
 
+def test_the_points_under_a_headline_keep_their_own_actors():
+    text = "Brandl in der Kritik\n- Der [Städtetag] plant eine Klage."
+    assert [actor.name for actor in claimants(text, "organization")] == ["Städtetag"]
+
+
 def test_a_final_s_is_kept_where_it_is_no_genitive():
     assert claimants("[Nikos Tsaris] will Busse.", "person")[0].name == "Nikos Tsaris"
 

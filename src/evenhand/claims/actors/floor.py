@@ -124,6 +124,12 @@ class Floor:
         is_label = self._genres.opinion.fullmatch(self._text, start, end)
         return bool(is_byline or is_label or number in self._closing_lines)
 
+    def introduces_guest(self, number: int) -> bool:
+        """Tell whether a sentence is as "Anna Brandl über den Verkehr" above an interview."""
+        if not self._questions or not self._guest or number >= min(self._questions):
+            return False
+        return bool(self._genres.standfirst.search(self._layout.sentence(number)))
+
     def _turn(self, number: int) -> re.Match[str] | None:
         end = self._layout.sentences[number][1] - 1
         at = bisect_right(self._turns, end, key=lambda turn: turn.start())

@@ -96,7 +96,7 @@ class Layout:
 
     def scores_with_lists(self, scores: Sequence[float]) -> list[float]:
         """Give the items in a list of demands its best score: alone, they have no verb to go by."""
-        best = dict.fromkeys(filter(self._announces_demands, set(self.lead_ins.values())), 0.0)
+        best = dict.fromkeys(filter(self.announces_demands, set(self.lead_ins.values())), 0.0)
         for item, lead_in in self.lead_ins.items():
             if lead_in in best:
                 best[lead_in] = max(best[lead_in], scores[lead_in], scores[item])
@@ -108,12 +108,12 @@ class Layout:
 
     def only_announces(self, number: int) -> bool:
         """Tell whether a sentence leads to a list of demands, and takes no side of its own."""
-        if self.lead_ins.get(number + 1) != number or not self._announces_demands(number):
+        if self.lead_ins.get(number + 1) != number or not self.announces_demands(number):
             return False
         own = self.sentence(number)
         return self._sides(own) < 2 and (own.endswith(":") or not self._sides(own))
 
-    def _announces_demands(self, number: int) -> bool:
+    def announces_demands(self, number: int) -> bool:
         own = self.sentence(number)
         return bool(self._sides(own) or self.rules.genres.demands.search(own))
 

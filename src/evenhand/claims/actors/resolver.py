@@ -96,7 +96,16 @@ class ActorResolver:
             return camps
         lead_in = self.layout.lead_ins.get(number)
         if lead_in is not None and not self._attribution.own_source(number):
-            return self._in_list(number, lead_in, pointed)
+            # The points under a headline are sentences like any other.
+            has_own = any(overlap(each.span, self.layout.sentences[number]) for each in pointed)
+            if self.layout.announces_demands(lead_in) or not has_own:
+                return self._in_list(number, lead_in, pointed)
+        if (
+            self._floor.introduces_guest(number)
+            and not clauses.sources()
+            and not clauses.has_speech()
+        ):
+            return []
         speaker, is_question = self._floor.holder(number), self._floor.is_question(number)
         if speaker or is_question:
             mentions = self._reported(number, clauses, pointed, is_claim and not is_question)

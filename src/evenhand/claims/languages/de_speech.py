@@ -213,6 +213,7 @@ GENRES = Genres(
         rf"[(\[](?:(?:[\w,]+ ){{0,3}}{_NOISE}(?!\w)|{PERSON} \[[^\]\n]{{2,40}}\]:){_INSIDE}[)\]]"
     ),
     interview=re.compile(r"(?i:interview|\bim gespräch\b|gespräch (?:mit|führte)|fragen an\b)"),
+    standfirst=re.compile(r"(?i:interview|gespräch)|^(?:[A-ZÄÖÜ(]\S* ){2,}(?:spricht )?über "),
     interviewer=re.compile(
         r"(?:(?i:interview|gespräch|fragen)(?::| von| führten?| stellten?)|^Von| sprach) $"
     ),

@@ -159,6 +159,7 @@ _OPINION = either("""
 GENRES = Genres(
     note=re.compile(rf"[(\[](?:\w+ ){{0,3}}(?i:{_NOISE})(?!\w)[^()\[\]]{{0,200}}[)\]]"),
     interview=re.compile(r"(?i:interview|in conversation|\b(?:talks|speaks) to\b|\bQ ?& ?A\b)"),
+    standfirst=re.compile(r"(?i:interview|conversation|\btalks\b)|^(?:[A-Z(]\S* ){2,}on "),
     interviewer=re.compile(r"(?:(?i:interview(?:ed)?(?::| by)|(?:talks|speaks) to)|^By) $"),
     question_heading=re.compile(r"(?i:q|question)"),
     answer_heading=re.compile(r"(?i:a|answer)"),

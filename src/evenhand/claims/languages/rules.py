@@ -91,6 +91,7 @@ class Genres:
 
     note: re.Pattern[str]  # of applause or heckling
     interview: re.Pattern[str]
+    standfirst: re.Pattern[str]  # says with whom it is, and about what
     interviewer: re.Pattern[str]  # at the end of what precedes their name
     question_heading: re.Pattern[str]
     answer_heading: re.Pattern[str]
