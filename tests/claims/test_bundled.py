@@ -43,8 +43,8 @@ def test_whole_statements(bundled, tmp_path):
     assert [(c.actor, c.actor_kind, c.organization, c.polarity, c.categories) for c in found] == [
         ("Anna Brandl", "person", "SPD", 1, None),
         ("Anna Brandl", "person", "SPD", 1, None),
-        ("CDU", "organization", None, -1, None),
-        ("FDP", "organization", None, -1, None),
+        ("CDU", "organization", "CDU", -1, None),
+        ("FDP", "organization", "FDP", -1, None),
     ]
 
 
