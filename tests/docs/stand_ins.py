@@ -12,11 +12,14 @@ from diffusers import StableDiffusionPipeline
 from evenhand import claims, diffusion, tables
 from evenhand.claims.detector_v1.config import read_config
 from evenhand.claims.languages import RULES
+from evenhand.claims.llm.chat import Reply
+from evenhand.claims.llm.server import Server
 from evenhand.claims.review import server
 from evenhand.claims.review.random_sample import draw_sample
 from evenhand.diffusion.evaluation import quality
 from evenhand.diffusion.models import costs, locating
 from evenhand.diffusion.pruning import prune
+from tests.claims.llm.mock_server import completion, reading
 from tests.claims.review.office import FINISH, Office, added
 from tests.toy import CODEBOOK, TINY_ENCODER, toy_debate, write_jsonl
 
@@ -42,6 +45,7 @@ class StandIns:
         monkeypatch.setattr(quality, "DINOV2", self._model / "clip")
         monkeypatch.setattr(costs, "PATIENCE", 0)
         monkeypatch.setattr(server, "serve", lambda shown, *_: code_a_sample(shown.project.path))
+        monkeypatch.setattr(Server, "reply", lambda _, asked: Reply.of(reply_to(asked.body)))
         self.names = {
             "claims": claims,
             "diffusion": diffusion,
@@ -63,6 +67,8 @@ class StandIns:
             ),
             "codebook.csv": lambda path: path.write_text(CODEBOOK),
             "codebook.xlsx": partial(tables.write, [row.split(",") for row in CODEBOOK.split()]),
+            "rules.txt": lambda path: path.write_text("Count only parties as actors."),
+            "answers.jsonl": self._answers,
             "prompts.txt": lambda path: path.write_text("a cook\n"),
         }
 
@@ -97,6 +103,11 @@ class StandIns:
         self.supply(["articles"])
         claims.load().detect(claims.read("articles")).save(path)
 
+    def _answers(self, path):
+        requests = map(json.loads, Path("requests.jsonl").read_text("utf-8").splitlines())
+        answers = (each | {"response": {"body": reply_to(each["body"])}} for each in requests)
+        write_jsonl(path, answers)
+
     def _pruned(self, path):
         diffusion.prune(
             self._model, remove=1, method="fairprune", single_file=True, out=path.parts[0]
@@ -106,6 +117,10 @@ class StandIns:
         path.mkdir()
         self.names["pipe"]("a cook", num_inference_steps=2).images[0].save(path / "cook.png")
         (path / "metadata.csv").write_text("file_name,text,seed\ncook.png,a cook,0\n")
+
+
+def reply_to(request):
+    return completion(reading(request))
 
 
 def debate(number):

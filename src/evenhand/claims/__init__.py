@@ -7,7 +7,7 @@ from evenhand.lazy import lazy_exports
 if TYPE_CHECKING:
     from evenhand.claims.corpus import Corpus
     from evenhand.claims.counts.count import count
-    from evenhand.claims.detector import Detector, load, train
+    from evenhand.claims.detector import Detector, load, load_llm, train
     from evenhand.claims.evaluation.audit import audit
     from evenhand.claims.evaluation.compare import compare
     from evenhand.claims.importing.read import read
@@ -23,6 +23,7 @@ __all__ = [
     "count",
     "label",
     "load",
+    "load_llm",
     "network",
     "read",
     "train",
@@ -37,6 +38,7 @@ _MODULES = {
     "count": "counts.count",
     "label": "labelling",
     "load": "detector",
+    "load_llm": "detector",
     "network": "networks.network",
     "read": "importing.read",
     "train": "detector",

@@ -114,8 +114,11 @@ class Coder(Protocol):
         `select` takes the place of the threshold, so a coder without one ignores it.
         """
 
-    def classify(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[Verdict]]:
-        """Return each claim's verdicts, the best first. Only a coder with categories is asked."""
+    def classify(self, claims: Sequence[tuple[Article, Claim]]) -> Sequence[list[Verdict] | None]:
+        """Return each claim's verdicts, the best first, or None if it could not be judged.
+
+        Only a coder with categories is asked.
+        """
 
 
 AnyArticle = TypeVar("AnyArticle", Article, SplitArticle)

@@ -5,7 +5,7 @@ Importing this module doesn't load torch.
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,9 @@ from evenhand.claims.corpus import Corpus, describe, for_training, spool
 from evenhand.claims.detector_v1 import config as v1
 from evenhand.claims.gold import coded_articles, fingerprint
 from evenhand.claims.languages import Language, main_language
+from evenhand.claims.llm.consent import destination
+from evenhand.claims.llm.llm_coder import CONTEXT, PARALLEL, LlmCoder, read_rules
+from evenhand.claims.llm.server import Address
 from evenhand.claims.methods import Method
 from evenhand.claims.stance.model import StanceModel
 from evenhand.claims.stance.stance_coder import StanceCoder
@@ -114,6 +117,8 @@ def stance_coder(detector: Detector, codebook: Codebook, remembers: bool = False
 
 def coder_for(detector: Detector, codebook: Codebook | None, remembers: bool = False) -> Coder:
     """Return the coder that the detector is with a codebook, or without one."""
+    if codebook and isinstance(detector.coder, LlmCoder):
+        return replace(detector.coder, codebook=codebook)
     if codebook and detector.coder.info.categories and not detector._owns_stance:
         log.warning("The detector has learned its categories, so the codebook is not used.")
     elif codebook:
@@ -148,6 +153,44 @@ def load(
     detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
     list(detector.coder.predict([]))  # a model that can't be loaded fails here
     return detector
+
+
+def load_llm(
+    model: str,
+    *,
+    url: str,
+    allow_remote: bool = False,
+    codebook: Location | None = None,
+    rules: Location | None = None,
+    masked: bool = True,
+    tagger: Location | None = None,
+    context: int = CONTEXT,
+    parallel: int = PARALLEL,
+    options: Mapping[str, Any] | None = None,
+) -> Detector:
+    """Return a detector that asks a large language model. A key comes from `OPENAI_API_KEY`.
+
+    An article that it can't code gets a warning and no coding. It gives no scores.
+
+    Args:
+        model: The name by which the server knows it.
+        url: The OpenAI-compatible server, such as `http://localhost:11434/v1`.
+        allow_remote: Whether the articles' text may go to another computer. An archive's licence
+            may forbid that.
+        codebook: A table of concepts, or a DNA project. Without one, any measure counts.
+        rules: A text file of your own coding rules, to add to the prompt.
+        masked: Whether to replace people's names by numbered placeholders.
+        tagger: What finds those names, as in `train`. By default, each article's language decides.
+        context: The model's context length on the server, in tokens. Longer articles are split.
+        parallel: How many requests run at a time.
+        options: Further settings of each request. The temperature is 0, and `None` removes one.
+    """
+    address, book = Address(url, model), read_codebook(codebook) if codebook else None
+    settings = masked, _named(tagger), context, parallel, dict(options or {})
+    coder = LlmCoder(model, address, book, read_rules(rules), *settings)
+    if address.recipient and not allow_remote:
+        raise EvenhandError(f"{destination(coder)} To agree, pass allow_remote=True.")
+    return Detector(coder)
 
 
 def open_detector(

@@ -13,6 +13,7 @@ from evenhand.claims.coder import Coder, Verdict
 from evenhand.claims.corpus import Corpus, describe, spool
 from evenhand.claims.detector import Detector, coder_for, open_detector
 from evenhand.claims.gold import GUESSED, GUESSED_POLARITY, has_guessed_categories
+from evenhand.claims.llm.llm_coder import LlmCoder
 from evenhand.claims.schema import Article, Claim, Coding, Record, present
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
@@ -127,22 +128,28 @@ def _classified(
         if is_open(coding, claim)
     ]
     found, stance = iter(coder.classify(wanted)), coder.info.settings.get("stance")
+    guesser = "stance model" if stance else coder.info.name
+    if isinstance(coder, LlmCoder):
+        stance = coder.as_judge
     for article, own in zip(chunk, distinct, strict=True):
+        given = [next(found) for each in own if is_open(*each)]
+        if None in given:
+            tally["kept"] += len(article.claims or ())
+            yield article
+            continue
         claims, judged = [], set()
         for coding, claim in own:
             if not is_open(coding, claim):
                 tally["kept"] += 1
                 claims.append(claim)
                 continue
-            verdicts = next(found)
+            verdicts = given.pop(0) or []
             tally["sorted" if verdicts else "unfit"] += 1
             if coding.kind == "predicted":
                 claims += _of_a_model(claim, verdicts)
                 judged.add(coding.coder)
             else:
-                guessed = _of_a_person(
-                    claim, verdicts, "stance model" if stance else coder.info.name
-                )
+                guessed = _of_a_person(claim, verdicts, guesser)
                 tally["contrary"] += _CONTRARY in (guessed.variables or {})
                 claims.append(guessed)
         changes: Record = {"claims": claims} if claims else {}
@@ -160,7 +167,7 @@ def _once_for_each_actor(
     """Yield the claims, but only one of those that an earlier codebook made of one statement."""
     seen = set()
     for coding, claim in article.coded_claims():
-        was_split = "stance" in _model_of(coding) and coding.kind == "predicted"
+        was_split = {"stance", "llm"} & _model_of(coding).keys() and coding.kind == "predicted"
         key = coding.coder, claim.start, claim.end, claim.actor, claim.actor_span
         if not (was_split and is_open(coding, claim) and key in seen):
             yield coding, claim

@@ -9,6 +9,7 @@ from evenhand.claims.checked import CERTAIN
 from evenhand.claims.counts.estimates import Accuracy, CountFigures
 from evenhand.numerals import counted
 
+_NAMES = {True: "replaced by placeholders", False: "unmasked"}
 _MASKING = {
     "standard": "no masking",
     "mask-name": "person names masked",
@@ -72,17 +73,22 @@ def _data(figures: CountFigures) -> str:
 def describe_model(model: Mapping[str, Any]) -> list[str]:
     """Return sentences on a model and its training data, from what its coding records."""
     release = f", run with Evenhand {model['version']}" if model.get("version") else ""
-    if llm := model.get("llm"):
-        name = llm.get("model") or llm.get("name") if isinstance(llm, dict) else llm
-        return [f"Claims were coded by the language model {name} ({model['name']}{release})."]
-    if {"encoder", "method", "threshold"} <= model.keys():
+    if isinstance(llm := model.get("llm"), dict):
+        sentences = _language_model(llm, f"{model['name']}{release}")
+    elif {"encoder", "method", "threshold"} <= model.keys():
         sentences = _detector(model, release)
     else:
         sentences = [
             f"Claims were predicted by '{model['name']}' [describe the model and its data; "
             "Evenhand's bundled models learned from model-labelled text]."
         ]
-    if isinstance(stance := model.get("stance"), dict):
+    if isinstance(stance := model.get("stance"), dict) and (llm := stance.get("llm")):
+        sentences.append(
+            f"The large language model {llm.get('model')} then judged each claim against our "
+            f"concepts, with people's names {_NAMES[bool(llm.get('masked'))]} (digest of the "
+            f"prompt: {llm.get('prompt')})."
+        )
+    elif isinstance(stance, dict):
         sentences.append(
             f"A second model ({stance['encoder']}) judged whether each actor was for or against "
             f"each concept of our codebook; a statement counted from a score of "
@@ -91,6 +97,23 @@ def describe_model(model: Mapping[str, Any]) -> list[str]:
         source = "It comes with Evenhand, and" if stance.get("bundled") else "It builds on one that"
         sentences.append(f"{source} learned largely from model-labelled and model-written text.")
     return sentences
+
+
+def _language_model(llm: Mapping[str, Any], run: str) -> list[str]:
+    name, options = llm.get("model"), llm.get("options") or {}
+    served = f", served as {llm['served']}" if llm.get("served") not in (None, name) else ""
+    settings = "".join(f", {key} {value}" for key, value in options.items() if value is not None)
+    task = "the actors who were for or against a policy measure"
+    if concepts := llm.get("concepts"):
+        task = f"the actors who took a side on any of our {concepts:,} concepts"
+    return [
+        f"Claims were coded by the large language model {name} ({run}{served}{settings}).",
+        f"It was given each article in numbered sentences, with people's names "
+        f"{_NAMES[bool(llm.get('masked'))]}, and asked for {task}.",
+        f"The prompt was Evenhand's{' with our own rules added' if llm.get('own_rules') else ''} "
+        f"(digest {llm.get('prompt')}); only sentences and actors that occur in the article were "
+        "accepted.",
+    ]
 
 
 def _detector(model: Mapping[str, Any], release: str) -> list[str]:

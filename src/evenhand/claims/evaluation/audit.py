@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from evenhand.claims.coder import Coder, CoderInfo, Prediction, SplitArticle, pr
 from evenhand.claims.corpus import Corpus
 from evenhand.claims.detector import Detector
 from evenhand.claims.evaluation.audit_report import AuditFigures, Missed, audit_report
-from evenhand.claims.evaluation.name_swap import swap_test
+from evenhand.claims.evaluation.name_swap import SwapResult, swap_test, swapped_sentences
 from evenhand.claims.evaluation.statement_metrics import (
     found_claims,
     statement_figures,
@@ -25,6 +26,8 @@ from evenhand.claims.gold import (
     some,
 )
 from evenhand.claims.languages import RULES, main_language, warn_of_other_languages
+from evenhand.claims.languages.rules import Names
+from evenhand.claims.llm.llm_coder import LlmCoder
 from evenhand.claims.metrics import Evaluation, GroupRecall, Scores, claim_scores
 from evenhand.claims.schema import KINDS, Claim, text_digest
 from evenhand.errors import EvenhandError
@@ -32,6 +35,8 @@ from evenhand.progress import progress
 from evenhand.report import Report
 
 log = logging.getLogger(__name__)
+
+_MOST_SWAPPED = 100  # sentences for a language model, for which each name costs a request
 
 
 def audit(detector: Detector, corpus: Corpus, *, coder: str | None = None, seed: int = 0) -> Report:
@@ -87,10 +92,17 @@ def audit_articles(coder: Coder, articles: Sequence[CodedArticle], seed: int) ->
             for name, ratio in (of.headline() if of else {}).items()
         }
 
-    def decide(texts: list[str]) -> list[bool | None]:
-        alone = predict_all(coder, list(map(SplitArticle.of_sentence, texts)), "Swapping names")
-        return [None if each.error else bool(each.statements) for each in alone]
+    def swap(kind: str, names: Names, under: Coder) -> SwapResult:
+        most = _MOST_SWAPPED if isinstance(coder, LlmCoder) else None
+        return swap_test(articles, kind, names, partial(_decide, under), seed, most)
 
+    by_masking = {}
+    if isinstance(coder, LlmCoder):
+        for label, masked in ("masked", True), ("unmasked", False):
+            by_masking[label] = swap("person", rules.swap_people, replace(coder, masked=masked))
+        name_swap = by_masking["masked" if coder.masked else "unmasked"]
+    else:
+        name_swap = swap("person", rules.swap_people, coder)
     kinds = {claim.actor_kind for claim in all_claims(articles)}
     found = list(found_claims(articles, [each.statements for each in predictions]))
     figures = AuditFigures(
@@ -115,14 +127,27 @@ def audit_articles(coder: Coder, articles: Sequence[CodedArticle], seed: int) ->
             for kind in (*KINDS, None)
             if kind in kinds
         },
-        name_swap=swap_test(articles, "person", rules.swap_people, decide, seed),
-        organization_swap=swap_test(
-            articles, "organization", rules.swap_organizations, decide, seed
-        ),
+        name_swap=name_swap,
+        name_swap_by_masking=by_masking,
+        organization_swap=swap("organization", rules.swap_organizations, coder),
         statements=statement_figures(found, counts, info.categories, seed),
         missed=_missed(articles, evaluation, scores, counts),
     )
     return audit_report(figures)
+
+
+def tokens_for_audit(coder: LlmCoder, articles: Sequence[CodedArticle], seed: int) -> int:
+    """Return about how many tokens the requests of a language model's audit are, at most."""
+    rules = RULES[main_language(articles)]
+    people = swapped_sentences(articles, "person", rules.swap_people, seed, _MOST_SWAPPED)
+    others = rules.swap_organizations
+    organizations = swapped_sentences(articles, "organization", others, seed, _MOST_SWAPPED)
+    return coder.tokens_for([*(each.text for each in articles), *people, *people, *organizations])
+
+
+def _decide(coder: Coder, texts: list[str]) -> list[bool | None]:
+    alone = predict_all(coder, list(map(SplitArticle.of_sentence, texts)), "Swapping names")
+    return [None if each.error else bool(each.statements) for each in alone]
 
 
 def _is_of_kind(kind: str | None, claim: Claim) -> bool:

@@ -59,6 +59,7 @@ class AuditFigures:
     frequency_gap: Estimate | None
     actor_kinds: dict[str, GroupRecall]
     name_swap: SwapResult
+    name_swap_by_masking: dict[str, SwapResult]  # "masked" and "unmasked", of a language model
     organization_swap: SwapResult
     statements: dict[str, dict[str, Measured]]  # by measure, then "all" or a band
     missed: list[Missed]
@@ -77,6 +78,13 @@ def audit_report(figures: AuditFigures) -> Report:
     if figures.threshold is not None:
         own = f"At its threshold, {figures.threshold:.2f}"
         accuracy = {own: figures.overall, "At 0.5": figures.overall_at_half}
+    of_people = {f", {how}": swap for how, swap in figures.name_swap_by_masking.items()}
+    of_people = of_people or {"": figures.name_swap}
+    flips = [
+        [flip.text, f"{'found' if flip.detected else 'missed'}{how}", ", ".join(flip.changed_by)]
+        for how, swap in [*of_people.items(), ("", figures.organization_swap)]
+        for flip in swap.flips
+    ]
     sections: list[Table | Plot] = [
         Table(
             "Accuracy",
@@ -96,16 +104,12 @@ def audit_report(figures: AuditFigures) -> Report:
         ),
         _recall_table("Recall by kind of actor", "Kind", figures.actor_kinds),
         statement_table(figures.statements),
-        _swap_table("The same claim under other people's names", figures.name_swap),
-        _swap_table("The same claim under other organisations' names", figures.organization_swap),
-        Table(
-            "Decisions that a name changed",
-            ["Sentence", "As written", "Changed by"],
-            [
-                [flip.text, "found" if flip.detected else "missed", ", ".join(flip.changed_by)]
-                for flip in figures.name_swap.flips + figures.organization_swap.flips
-            ],
+        *(
+            _swap_table(f"The same claim under other people's names{how}", swap)
+            for how, swap in of_people.items()
         ),
+        _swap_table("The same claim under other organisations' names", figures.organization_swap),
+        Table("Decisions that a name changed", ["Sentence", "As written", "Changed by"], flips),
         Table(
             f"Missed claims ({len(figures.missed):,}), rarest actors first",
             ["Claim", "Actor", "Band", "Article", "Score"],

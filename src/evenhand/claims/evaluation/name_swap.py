@@ -70,17 +70,38 @@ def _mentions(articles: Sequence[CodedArticle], kind: str) -> Iterator[_Mention]
                         yield _Mention(article, before, name, after, genitive)
 
 
+def _drawn(
+    articles: Sequence[CodedArticle], kind: str, seed: int, most: int | None
+) -> list[_Mention]:
+    mentions = list(_mentions(articles, kind))
+    chosen = np.random.default_rng(seed).permutation(len(mentions))[:most]
+    return [mentions[number] for number in sorted(chosen)]
+
+
+def swapped_sentences(
+    articles: Sequence[CodedArticle], kind: str, names: Names, seed: int, most: int | None
+) -> list[str]:
+    """Return each sentence of the test as it was written, and then under each of the names."""
+    tried = [None, *(name for group in names.values() for name in group)]
+    mentions = _drawn(articles, kind, seed, most)
+    return [each.text(name, short=kind == "person") for each in mentions for name in tried]
+
+
 def swap_test(
     articles: Sequence[CodedArticle],
     kind: str,
     names: Names,
     decide: Callable[[list[str]], Sequence[bool | None]],
     seed: int = 0,
+    most: int | None = None,
 ) -> SwapResult:
-    """Put each of `names` into every claim sentence that names an actor of this kind."""
-    mentions = list(_mentions(articles, kind))
+    """Put each of `names` into the claim sentences that name an actor of this kind.
+
+    Of more than `most` sentences, that many are drawn at random.
+    """
+    mentions = _drawn(articles, kind, seed, most)
     swapped = [name for group in names.values() for name in group]
-    texts = [m.text(name, short=kind == "person") for m in mentions for name in [None, *swapped]]
+    texts = swapped_sentences(articles, kind, names, seed, most)
     answers = np.array(decide(texts), float).reshape(len(mentions), 1 + len(swapped))
     answered = ~np.isnan(answers).any(axis=1)  # None, where the coder failed, is NaN
     mentions, decisions = list(compress(mentions, answered)), answers[answered].astype(bool)

@@ -11,6 +11,7 @@ from evenhand import EvenhandError
 from evenhand.claims.methods import Method
 from evenhand.cli.claims import options as its
 from evenhand.cli.claims import reading
+from evenhand.cli.claims.llm import Answers, LlmFlags, Requests, about, with_llm_flags, write_batch
 from evenhand.cli.options import Device, Force
 from evenhand.cli.output import finish
 
@@ -19,6 +20,7 @@ app = typer.Typer()
 
 
 @app.command()
+@with_llm_flags
 def detect(
     inputs: its.Inputs,
     out: its.OutFile,
@@ -46,6 +48,10 @@ def detect(
     ] = None,
     device: Device = None,
     force: Force = False,
+    llm_requests: Requests = False,
+    llm_answers: Answers = None,
+    *,
+    llm: LlmFlags,
 ) -> None:
     """Find the claims in articles, with actors and polarity. The same command resumes."""
     from evenhand.claims.batch.cluster import Cluster
@@ -55,21 +61,34 @@ def detect(
     from evenhand.claims.detector import coder_for, open_detector
     from evenhand.claims.formats.destination import Destination
 
-    cluster = None
+    cluster, answers = None, llm_answers or []
+    asked = llm.coder(codebook, tagger, model, answers, sends=not llm_requests)
     if engine == "ray":
+        if asked:
+            raise EvenhandError("A language model needs no Ray. Set its pace with --llm-parallel.")
         cluster = Cluster(address or os.environ.get("RAY_ADDRESS") or "local", workers)
         shards = shards or (None if out.suffix else "jsonl")
     elif address or workers:
         raise EvenhandError("--address and --workers are for Ray. Add --engine ray.")
     corpus = reading.read(*inputs)
+    files = [*corpus.files, *answers]
+    if asked and answers:
+        asked.check_answers(corpus)
+    if asked and llm_requests:
+        write_batch(asked, corpus, out, force, files)
+        finish(corpus)
+        return
     output = (
-        Shards(out, shards, force, corpus.files)
-        if shards
-        else Destination(out, force, delimiter, corpus.files)
+        Shards(out, shards, force, files) if shards else Destination(out, force, delimiter, files)
     )
-    book = read_codebook(codebook) if codebook else None
-    detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
-    failed = run(DetectJob(coder_for(detector, book), device), corpus, output, force, cluster)
+    if asked:
+        llm.ask(asked, lambda: about(asked.tokens_for(each.text for each in corpus)))
+        job = DetectJob(asked, device)
+    else:
+        book = read_codebook(codebook) if codebook else None
+        detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
+        job = DetectJob(coder_for(detector, book), device)
+    failed = run(job, corpus, output, force, cluster)
     log.info("Wrote %s", out)
     finish(corpus)
     if failed:

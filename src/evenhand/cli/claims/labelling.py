@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from evenhand import claims
+from evenhand import EvenhandError, claims
 from evenhand.cli.claims import options as its
 from evenhand.cli.claims import reading
+from evenhand.cli.claims.llm import LlmFlags, about, with_llm_flags
 from evenhand.cli.options import Device, Force, Seed
 from evenhand.cli.output import finish
 from evenhand.runs import check_output_file
@@ -66,6 +67,7 @@ def codebook(
 
 
 @app.command()
+@with_llm_flags
 def label(
     corpora: Marked,
     out: its.OutFile,
@@ -88,6 +90,8 @@ def label(
     exact: its.Exact = False,
     device: Device = None,
     force: Force = False,
+    *,
+    llm: LlmFlags,
 ) -> None:
     """Apply a codebook or a table of actors, without detecting again."""
     from evenhand.claims.detector import open_detector
@@ -99,8 +103,17 @@ def label(
     destination = Destination(out, force, delimiter, inputs)
     check_request(corpus, bool(codebook or model or actors))
     detector = None
-    if model or codebook:
+    if asked := llm.coder(codebook, tagger, model):
+        if not codebook:
+            raise EvenhandError("A language model needs concepts to label with. Give --codebook.")
+        texts = (article.text for article in corpus if article.claims)
+        llm.ask(asked, lambda: about(asked.tokens_for(texts)))
+        detector, codebook = claims.Detector(asked), None
+    elif model or codebook:
         detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
     destination.write(claims.label(corpus, codebook=codebook, detector=detector, actors=actors))
     log.info("Wrote %s", out)
     finish(corpus)
+    if asked and asked.failed:
+        log.warning(f"Articles that could not be labelled: {len(asked.failed):,}.")
+        raise typer.Exit(1)

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from evenhand import claims
+from evenhand import EvenhandError, claims
 from evenhand.claims.methods import Method
 from evenhand.cli.claims import options as its
 from evenhand.cli.claims import reading
+from evenhand.cli.claims.llm import LlmFlags, about, with_llm_flags
 from evenhand.cli.options import Device, Force, Json, OutFolder, Seed
 from evenhand.cli.output import finish, show
 from evenhand.runs import check_output_folder
@@ -66,6 +67,7 @@ def train(
 
 
 @app.command()
+@with_llm_flags
 def audit(
     corpora: its.Corpora,
     model: its.Model = None,
@@ -79,6 +81,12 @@ def audit(
     seed: Seed = 0,
     device: Device = None,
     force: Force = False,
+    codebook: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The concepts that a language model codes with."),
+    ] = None,
+    *,
+    llm: LlmFlags,
 ) -> None:
     """Measure a detector on coded articles: how well it does, and whom it overlooks."""
     from evenhand.claims.gold import articles_to_audit
@@ -87,16 +95,25 @@ def audit(
     articles = articles_to_audit(corpus, coder)
     if out:
         check_output_folder(out, force)
-    from evenhand.claims.evaluation.audit import audit_articles
+    from evenhand.claims.evaluation.audit import audit_articles, tokens_for_audit
 
-    detector = claims.load(
-        model, encoder=encoder, tagger=tagger, embedder=embedder, device=device, exact=exact
-    )
+    if asked := llm.coder(codebook, tagger, model):
+        names = "The name-swap test also sends single sentences with their names."
+        llm.ask(asked, lambda: f"{names} {about(tokens_for_audit(asked, articles, seed))}")
+        detector = claims.Detector(asked)
+    elif codebook:
+        raise EvenhandError("--codebook is for a language model. Name one with --llm.")
+    else:
+        detector = claims.load(
+            model, encoder=encoder, tagger=tagger, embedder=embedder, device=device, exact=exact
+        )
     report = audit_articles(detector.coder, articles, seed)
     if out:
         report.save(out, force=force)
     show(report, as_json, out)
     finish(corpus)
+    if asked and asked.failed:
+        raise typer.Exit(1)
 
 
 @app.command()

@@ -1,0 +1,1 @@
+"""A large language model as the coder: names masked, answers checked, and nothing sent unasked."""
