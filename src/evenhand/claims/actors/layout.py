@@ -106,6 +106,11 @@ class Layout:
                 lifted[item] = best.get(lead_in, scores[item])
         return lifted
 
+    def claims(self, scores: Sequence[float], threshold: float) -> list[int]:
+        """Return the sentences that are claims: a list's items, and not its bare lead-in."""
+        lifted = enumerate(self.scores_with_lists(scores))
+        return [n for n, score in lifted if score >= threshold and not self.only_announces(n)]
+
     def only_announces(self, number: int) -> bool:
         """Tell whether a sentence leads to a list of demands, and takes no side of its own."""
         if self.lead_ins.get(number + 1) != number or not self.announces_demands(number):

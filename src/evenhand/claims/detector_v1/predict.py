@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -194,16 +194,12 @@ class CoderV1:
         self, article: SplitArticle, scores: Sequence[float], select: Select | None
     ) -> Selection:
         resolver = article.resolver(self._recipe.tagger, [self._recipe.language])
-        lifted = resolver.layout.scores_with_lists(scores)
-        if select:
-            chosen = select(article, scores)
-        else:
-            flagged = (n for n, score in enumerate(lifted) if score >= self.config.threshold)
-            chosen = filterfalse(resolver.layout.only_announces, flagged)
+        layout, threshold = resolver.layout, self.config.threshold
+        chosen = select(article, scores) if select else layout.claims(scores, threshold)
         places = {n: neighbourhood(article.text, article.sentences, n, n) for n in chosen}
         if resolver.is_foreign or not self._heads.actors:
             places = {n: own_sentences(place) for n, place in places.items()}
-        return Selection(article, resolver, lifted, places)
+        return Selection(article, resolver, layout.scores_with_lists(scores), places)
 
     def _stances(
         self, selection: Selection, words: Mapping[str, Words]

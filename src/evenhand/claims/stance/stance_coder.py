@@ -73,8 +73,8 @@ class StanceCoder:
         waiting: deque[tuple[set[int], Array]] = deque()
 
         def claims_and_candidates(article: SplitArticle, scores: Sequence[float]) -> list[int]:
-            flagged = (number for number, score in enumerate(scores) if score >= threshold)
-            claims = set(select(article, scores) if select else flagged)
+            layout = article.resolver(self.info.tagger, self.info.languages).layout
+            claims = set(select(article, scores) if select else layout.claims(scores, threshold))
             places = [(span, None) for span in article.sentences]
             masker = self.masker(article.text)
             relevance = judge.relevance(
