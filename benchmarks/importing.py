@@ -101,7 +101,7 @@ def run(path: Path, out: Path) -> tuple[int, str, str]:
 
 def growth() -> None:
     for write in (as_csv, as_xlsx, as_nexis):
-        for count in (2_000, 20_000):
+        for count in (10_000,) if write is as_xlsx else (10_000, 100_000):
             with tempfile.TemporaryDirectory() as folder:
                 write(Path(folder), count)
                 _, printed, cost = run(Path(folder), Path(folder) / "out.jsonl")

@@ -73,8 +73,3 @@ def test_another_command_takes_the_flags(tmp_path, run):
 def test_no_command_reads_past_the_flags():
     modules = (Path(cli.__file__).parent / "claims").glob("*.py")
     assert [path.name for path in modules if "claims.read(" in path.read_text("utf-8")] == []
-
-
-def test_names_that_differ_only_in_case_are_doubted(tmp_path, caplog):
-    claims.read(table(tmp_path, "actor,category\nSeeliste,Fähre\nSEELISTE,fähre"))
-    assert "'Seeliste' and 'SEELISTE'; 'Fähre' and 'fähre'" in caplog.text

@@ -207,23 +207,6 @@ def read_statements(table: Table, source: Source, name: str) -> Records:
         )
         if unused := [name for name in table.headings if name not in table.columns.values()]:
             source.ask("columns", problem, "quote", unused)
-    if spellings := _spelled_unevenly(source.statements):
-        source.doubts.append(
-            f"{table.place}: these differ only in their capitals or spaces, and stay apart in a "
-            f"network: {'; '.join(spellings[:10])}. If they are the same, spell them alike."
-        )
-
-
-def _spelled_unevenly(statements: list[QuotedClaim]) -> list[str]:
-    spellings: dict[tuple[bool, str], dict[str, None]] = defaultdict(dict)
-    for claim in (statement.claim for statement in statements):
-        actors = filter(None, map(claim.get, ("actor", "organization")))
-        for is_actor, names in ((True, actors), (False, claim.get("categories", []))):
-            for name in names:
-                spellings[is_actor, " ".join(name.casefold().split())][name] = None
-    return [
-        " and ".join(f"'{name:.40}'" for name in own) for own in spellings.values() if len(own) > 1
-    ]
 
 
 class _Sheet:

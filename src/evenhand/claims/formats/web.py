@@ -22,11 +22,12 @@ _NAMED = "contains(concat(' ', @id, ' ', @class, ' '), ' {} ')".format
 _ASIDE = " or ".join(map(_NAMED, "ad ads anzeige werbung consent cookie-banner".split()))
 _LONGEST_TEASER = 400  # characters
 # What trafilatura takes for text on a page that has little of it.
-_NOT_TEXT = f"""//body//*[{_ASIDE}][string-length(normalize-space()) < 1000][not(.//h1)]
+_NOT_TEXT = f"""/descendant::*[{_ASIDE}][ancestor::body][string-length(normalize-space()) < 1000]
+    [not(.//h1)]
     | //article[string-length(normalize-space()) < {_LONGEST_TEASER}][not(.//h1)]
     [ancestor::a or .//a[not(ancestor::p)]][.//h2 or .//h3 or .//h4]
     [/descendant::h1[1]]"""
-_STORY = f"""//body//*[self::article or {_NAMED("article")} or {_NAMED("post")}
+_STORY = f"""/descendant::*[self::article or {_NAMED("article")} or {_NAMED("post")}
     or contains(@itemtype, 'Article')][not(ancestor::aside or ancestor::nav or ancestor::footer)]"""
 _HEADINGS = ("h1", "h2", "h3")
 _PUBLISHED = """//meta[@property='article:published_time' or @itemprop='datePublished'
@@ -123,7 +124,8 @@ def _heading(story: Element) -> Element:
 
 def _prose(element: Element) -> int:
     """The characters in its paragraphs, but for links and margins."""
-    texts = ".//p//text()[not(ancestor::a or ancestor::aside or ancestor::footer)]"
+    # One step, since libxml2 takes quadratic time over './/p//text()'.
+    texts = "descendant::text()[ancestor::p][not(ancestor::a|ancestor::aside|ancestor::footer)]"
     return sum(len(text.strip()) for text in element.xpath(texts))
 
 
