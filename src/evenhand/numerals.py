@@ -14,5 +14,10 @@ def read_number(value: object) -> float:
 
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun, as in "1 claim" and "1,200 categories"."""
-    plural = noun.removesuffix("y") + "ies" if noun.endswith(("ty", "ry")) else f"{noun}s"
-    return f"{number:,} {noun if number == 1 or noun.endswith('s') else plural}"
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    if noun.endswith(("ty", "ry")):
+        return f"{noun[:-1]}ies"
+    return noun if noun.endswith("s") else f"{noun}s"

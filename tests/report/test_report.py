@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -40,16 +41,17 @@ def test_page_terminal_and_json_show_the_same_figure(tmp_path):
 
 def test_users_text_stays_text_and_nothing_is_fetched(tmp_path):
     page = REPORT.save(tmp_path).read_text(encoding="utf-8")
-    assert not any(tag in page for tag in ("<script", "src=", "href=", "url("))
+    assert not any(tag in page for tag in ("<script", "src="))
+    assert not re.search('(href="|url\\()[^#]', page)
     assert "&lt;script&gt;[bold]x" in page
     assert MARKUP in str(REPORT)
 
 
 def test_a_point_lies_where_the_axis_says():
     svg = ElementTree.fromstring(render_plot(PLOT))
-    ticks = {text.text: float(text.get("x")) for text in svg.iterfind("{*}text")}
-    point = float(svg.find("{*}g/{*}circle").get("cx"))
-    assert point == pytest.approx((ticks["70%"] + ticks["80%"]) / 2)
+    ticks = {text.text: float(text.get("x", 0)) for text in svg.iterfind(".//{*}text")}
+    point = next(use for use in svg.iterfind(".//{*}use") if "#0072b2" in use.get("style"))
+    assert float(point.get("x")) == pytest.approx((ticks["70%"] + ticks["80%"]) / 2)
 
 
 def test_an_existing_report_needs_force(tmp_path):
@@ -62,7 +64,7 @@ def test_a_curve_lies_where_its_axes_say():
     series = [Series(MARKUP, [(0, 0.1), (25, 0.45)], ranges=[(0.1, 0.1), (0.4, 0.6)])]
     svg = ElementTree.fromstring(render_curves(Curves("Title", "x", "y", series), standalone=True))
     texts = {text.text: text for text in svg.iterfind(".//{*}text")}
-    x, y = map(float, svg.find(".//{*}polyline").get("points").split()[1].split(","))
+    x, y = map(float, svg.find(".//*[@class='series']/{*}path").get("d").split()[-2:])
     assert x == float(texts["25"].get("x"))
     assert y == pytest.approx(sum(float(texts[t].get("y")) for t in ("0.4", "0.5")) / 2, abs=5)
     assert {"Title", MARKUP, "0.6"} <= texts.keys()

@@ -244,3 +244,47 @@ def test_we_write_dnas_columns_and_keep_its_passwords_and_attributes(samples, tm
         assert sql(ours, query) == sql(theirs, query)
     ((stored,),) = sql(theirs, "SELECT Password FROM CODERS WHERE ID = 1")
     assert password_hash("sample", base64.b64decode(stored)[:16]) == stored
+
+
+COLOURS_AND_ATTRIBUTES = [
+    """SELECT Value, Red, Green, Blue, AttributeVariable, AttributeValue FROM ENTITIES e
+    JOIN ATTRIBUTEVALUES ON EntityId = e.ID JOIN ATTRIBUTEVARIABLES a ON a.ID = AttributeVariableId
+    WHERE AttributeValue != ''""",
+    "SELECT Value, Red, Green, Blue FROM ENTITIES WHERE Red + Green + Blue",
+    "SELECT Name, Red, Green, Blue FROM CODERS WHERE ID IN (SELECT Coder FROM STATEMENTS)",
+    "SELECT Label, Red, Green, Blue FROM STATEMENTTYPES",
+    "SELECT Label, Red, Green, Blue FROM REGEXES",
+]
+
+
+def assert_same_through_a_corpus(original, folder):
+    claims.read(original).save(folder / "direct.dna")  # in format 3, whatever the original's
+    claims.read(original).save(folder / "between.jsonl")
+    claims.read(folder / "between.jsonl").save(folder / "again.dna")
+    for query in COLOURS_AND_ATTRIBUTES:
+        assert sorted(sql(folder / "again.dna", query)) == sorted(sql(folder / "direct.dna", query))
+    assert sql(folder / "again.dna", COLOURS_AND_ATTRIBUTES[0])
+
+
+def test_colours_and_attributes_travel_in_a_corpus(detected, tmp_path):
+    sql(detected, "UPDATE ENTITIES SET Red = 200, Blue = 9 WHERE Value = 'Verband'")
+    sql(detected, "INSERT INTO ENTITIES VALUES (99, 1, 'Nobody yet', 1, 2, 3, NULL)")
+    sql(detected, "INSERT INTO ATTRIBUTEVARIABLES VALUES (99, 1, 'Born')")
+    sql(detected, "INSERT INTO ATTRIBUTEVALUES VALUES (999, 99, 99, '1970')")
+    sql(detected, "INSERT INTO REGEXES VALUES ('Bus+e', 4, 5, 6)")
+    for table in "CODERS", "STATEMENTTYPES":
+        sql(detected, f"UPDATE {table} SET Green = 7")
+    assert_same_through_a_corpus(detected, tmp_path)
+    entity = {"variable": "organization", "value": "Verband", "color": "#c80009"}
+    assert entity in records(detected)[0]["dna"]["entities"]
+
+
+def test_a_key_dna_of_the_users_own_passes_through(tmp_path):
+    own = DETECTED | {"dna": {"sequence": "GATTACA"}}
+    claims.read(write_jsonl(tmp_path / "a.jsonl", [own])).save(tmp_path / "a.dna")
+    assert records(tmp_path / "a.dna") == [own]
+
+
+@pytest.mark.parametrize("name", ["sample", "uk-iraq", "cannabis"])
+def test_real_attributes_need_no_original_at_hand(samples, tmp_path, name):
+    assert_same_through_a_corpus(samples / "dna" / f"{name}.dna", tmp_path)

@@ -2,10 +2,12 @@
 
 from itertools import combinations, product
 from math import dist
+from xml.etree import ElementTree
 
 import pytest
 
 from evenhand import claims
+from evenhand.claims.schema import Coding
 from tests.claims.networks.debates import TOWN, article, cells, random_debate, two_camps
 
 
@@ -59,8 +61,9 @@ def test_a_long_silence_is_one_step_of_the_slider(show, browser):
     stray = [article("e", "2041-09-07", ("Bo", "tolls", 1)), article("f", None, ("Bo", "tolls", 1))]
     show([*TOWN, *stray])
     assert browser.texts("#bars title") == [
-        *("06 January 2020", "07 January 2020", "Until 02 March 2020"),
-        *("02 March 2020", "03 March 2020", "Until 07 September 2041", "07 September 2041"),
+        *("06 January 2020", "07 January 2020", "Between 07 January 2020 and 02 March 2020"),
+        *("02 March 2020", "03 March 2020", "Between 03 March 2020 and 07 September 2041"),
+        "07 September 2041",
     ]
     assert "1 statement with no date" in browser.texts("#axis")[0]
     browser.click("#bars rect", "03 March")
@@ -103,6 +106,53 @@ def test_coalitions_have_their_colours_and_members(show, browser):
     assert sorted(browser.texts(".entry span")) == [f"left {n}" for n in range(4)]
     browser.click("#nodes circle", "right 2")
     assert browser.texts("#panel h2") == ["right 2"]
+
+
+def test_a_step_of_time_shows_only_what_was_said_in_it(show, browser):
+    said = [("Ada", "buses", 1), ("Bo", "buses", 1), ("Cy", "buses", -1), ("Di", "buses", -1)]
+    later = article("b", "2020-03-02", ("Ada", "tolls", 1))
+    show([article("a", "2020-01-06", *said), later], type="onemode", stance="subtract")
+    browser.click("#bars rect", "Between")
+    assert browser.texts("#period")[0].endswith("nothing was said")
+    browser.click("#bars rect:last-child")
+    assert browser.texts(".card > span") == ["Ada", "No member spoke in this period."]
+    assert browser.texts(".card > small") == ["For: tolls"]
+
+
+def test_the_search_knows_initials_and_moves_to_what_it_finds(show, browser):
+    names = ["T Brandl", "Uwe Brandl", "Ida Aksoy", "Weidner"]
+    show([article("a", None, *((name, f"c{n % 2}", 1) for n, name in enumerate(names)))])
+    for words, found in [("Tony Brandl", ["T Brandl"]), ("I. Aksoy", ["Ida Aksoy"]), ("x y", [])]:
+        assert browser.evaluate(f"search({words!r}, whole).map((node) => node.name)") == found
+    browser.evaluate("look(5000, 5000, 300, 200)")
+    browser.click("#search")
+    browser.type("weid")
+    browser.press("Enter")
+    assert browser.texts("#panel h2") == ["Weidner"]
+    assert "Weidner" in browser.texts("#labels text")  # only what is in sight has a label
+
+
+def test_the_page_saves_the_figure_of_the_period_shown(show, browser, tmp_path):
+    show(TOWN, time_window="months").save(tmp_path / "figure.svg")
+    assert browser.evaluate("pictureOf(view)") == (tmp_path / "figure.svg").read_text("utf-8")
+    browser.click("#bars rect", "01 Mar")
+    picture = ElementTree.fromstring(browser.evaluate("pictureOf(view)"))
+    assert picture.findtext(".//*[@id='period']/{*}text").startswith("01 Mar 2020")
+    assert picture.find(".//*[@id='label-0']").get("opacity") == "0.2"  # Ada was silent
+    ends = [path.get("d")[1:].split("L")[0].split(",") for path in picture.find(".//*[@id='ties']")]
+    nodes = [picture.find(f".//*[@id='node-{n}']//{{*}}use") for n in (1, 2, 2)]
+    expected = sorted(float(node.get(axis)) for node in nodes for axis in "xy")
+    assert sorted(float(x) for end in ends for x in end) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("normalize", ["average", "jaccard"])
+def test_the_browser_weights_the_models_statements_alike(show, browser, normalize):
+    coded, model = random_debate(3), [Coding(coder="model", kind="predicted")]
+    found = [each.model_copy(update={"codings": model}) for each in coded]
+    network = show(found, checked=coded[:2], type="onemode", stance="subtract", normalize=normalize)
+    ties = browser.evaluate("whole.ties.map((t) => [nodes[t.a].name, nodes[t.b].name, t.weight])")
+    expected = {pair: w for pair, w in cells(network.matrix).items() if pair[0] < pair[1]}
+    assert {(a, b): weight for a, b, weight in ties} == pytest.approx(expected)
 
 
 def test_dragging_moves_the_picture_and_selects_nothing(show, browser):

@@ -86,7 +86,7 @@ def test_the_whole_report_of_a_pruned_pipeline(model, pruned, tmp_path):
     assert figures["quality"]["distances"]["dinov2_frechet"] > 0
     page = (tmp_path / "report.html").read_text("utf-8")
     assert page.count('src="data:image') == page.count("src=") == 4 * 5
-    assert page.count("<polyline") == len(models.find_blocks(base.unet))
+    assert page.count('class="series"') == len(models.find_blocks(base.unet))
     assert type(base.scheduler).__name__ == "PNDMScheduler"
     assert all(torch.equal(each, weights[name]) for name, each in base.unet.state_dict().items())
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from evenhand import tables
 from evenhand.claims.formats import dna, jsonl
 from evenhand.claims.formats.cells import split_categories
+from evenhand.claims.formats.dna.attributes import take_carried
 from evenhand.claims.formats.hints import HEADINGS
 from evenhand.claims.schema import Article, Claim, Coding, Record, present
 from evenhand.claims.store import Store
@@ -49,10 +50,17 @@ def claim_rows(articles: Iterable[Article]) -> Rows:
 def article_rows(articles: Iterable[Article]) -> Rows:
     keys = ("id", *_ABOUT_ARTICLE, "group", "text")
     records = (
-        {key: getattr(article, key) for key in keys} | _further(article.model_extra or {}, keys)
+        {key: getattr(article, key) for key in keys} | _further(_own_keys(article), keys)
         for article in articles
     )
     return _rows(records, keys)
+
+
+def _own_keys(article: Article) -> Record:
+    """DNA's colours and attributes belong in no cell."""
+    keys = dict(article.model_extra or {})
+    take_carried(keys)
+    return keys
 
 
 def _row(article: Article, coding: Coding, claim: Claim) -> Record:

@@ -1,6 +1,5 @@
 """GraphML for visone, Gephi and igraph, written as a stream: networkx would hold every tie."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -11,6 +10,7 @@ from evenhand.claims.networks import summary
 from evenhand.claims.networks.coalitions import Coalition
 from evenhand.claims.networks.matrices import Matrix, ties_of
 from evenhand.claims.networks.selection import Selection
+from evenhand.report.content import NOT_IN_XML
 
 _KEYS = {
     "graph": {"description": "string"},
@@ -25,7 +25,6 @@ _KEYS = {
     },
     "edge": {"weight": "double", "start": "string", "stop": "string"},
 }
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write(
@@ -96,4 +95,4 @@ def _data(values: Mapping[str, object]) -> str:
 
 
 def _text(text: str) -> str:
-    return escape(_NOT_IN_XML.sub("\ufffd", text), {"\r": "&#13;"})
+    return escape(NOT_IN_XML.sub("\ufffd", text), {"\r": "&#13;"})

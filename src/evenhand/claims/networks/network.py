@@ -7,6 +7,7 @@ from datetime import date, time
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
 from evenhand.claims.codebook import Codebook, read_codebook
 from evenhand.claims.corpus import Corpus
@@ -18,6 +19,7 @@ from evenhand.claims.networks.rows import cells, events, ties_by_window
 from evenhand.claims.networks.selection import Selection, select
 from evenhand.claims.networks.settings import (
     Duplicates,
+    FigureKind,
     NetworkType,
     Normalization,
     Settings,
@@ -36,6 +38,8 @@ from evenhand.tables import delimited
 
 # The files that a network is saved to, checked before any slow work.
 
+_FIGURES = (".pdf", ".svg", ".png")
+
 
 @dataclass(frozen=True)
 class Output:
@@ -44,6 +48,7 @@ class Output:
     type: NetworkType
     force: bool
     delimiter: str
+    figure: FigureKind = "network"
 
     @property
     def format(self) -> str:
@@ -51,16 +56,25 @@ class Output:
 
     @property
     def shows_coalitions(self) -> bool:
-        return self.format != ".csv" or self.coalitions is not None
+        return (self.format != ".csv" and self.figure == "network") or self.coalitions is not None
 
     def check(self, inputs: Sequence[Path]) -> None:
         check_output_file(self.path, self.force, inputs)
-        if self.format not in (".csv", ".graphml", ".html"):
+        if self.format not in (".csv", ".graphml", ".html", *_FIGURES):
             raise EvenhandError(
                 f"{self.path}: can't write a network in this format. End the name in .html (a page "
-                "to explore), .csv (a table) or .graphml (for visone, Gephi or igraph)."
+                "to explore), .pdf, .svg or .png (a figure), .csv (a table) or .graphml (for "
+                "visone, Gephi or igraph)."
             )
-        if self.type == "eventlist" and self.shows_coalitions:
+        if self.figure not in get_args(FigureKind):
+            raise EvenhandError(
+                f"--figure takes network, stances or timeline, not '{self.figure}'."
+            )
+        if self.figure != "network" and self.format not in _FIGURES:
+            raise EvenhandError(
+                f"{self.path}: --figure needs a name that ends in .pdf, .svg or .png."
+            )
+        if self.type == "eventlist" and (self.format != ".csv" or self.coalitions):
             raise EvenhandError(
                 f"{self.path}: an event list is a table, with no ties or coalitions. End the name "
                 "in .csv and leave out --coalitions, or change --type."
@@ -121,17 +135,23 @@ class Network:
         coalitions: str | PathLike[str] | None = None,
         force: bool = False,
         delimiter: str = ",",
+        figure: FigureKind = "network",
     ) -> None:
         """Write the network to a file.
 
         Args:
-            path: A page to explore (.html), a table (.csv) or .graphml.
+            path: A page to explore (.html), a figure (.pdf, .svg, .png), a table (.csv) or
+                .graphml.
             coalitions: A .csv to write as well, which says who is in which coalition.
             force: Whether to replace files that exist.
             delimiter: What stands between the cells of a .csv. German Excel expects `;`.
+            figure: What a figure shows: the `network`, the `stances` on each concept as bars, or a
+                `timeline` of the statements.
         """
         members = Path(coalitions) if coalitions else None
-        output = Output(Path(path), members, self._selection.settings.type, force, delimiter)
+        output = Output(
+            Path(path), members, self._selection.settings.type, force, delimiter, figure
+        )
         output.check(self._inputs)
         with ExitStack() as both_or_neither:
             self._write(output, both_or_neither.enter_context(replacing_file(output.path)))
@@ -147,6 +167,13 @@ class Network:
         if output.format == ".html":
             page.check_size(selection)
             page.write(selection, self.coalitions, staged)
+        elif output.format in _FIGURES:
+            from evenhand.claims.networks.figures.files import figure_file  # slow to import
+
+            if output.figure == "network":
+                page.check_size(selection, "figure")
+            kind, format = output.figure, output.format[1:]
+            staged.write_bytes(figure_file(selection, kind, format, lambda: self.coalitions))
         elif output.format == ".graphml":
             windows = self.windows()  # first, so that a refusal doesn't wait for the resampling
             graphml.write(selection, windows, self.coalitions, staged)

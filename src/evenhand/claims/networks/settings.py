@@ -11,6 +11,7 @@ NetworkType = Literal["twomode", "onemode", "eventlist"]
 Stance = Literal["ignore", "congruence", "conflict", "subtract", "combine"]
 Normalization = Literal["no", "average", "jaccard", "cosine", "activity", "prominence"]
 Duplicates = Literal["include", "document", "week", "month", "year", "acrossrange"]
+FigureKind = Literal["network", "stances", "timeline"]
 TimeUnit = Literal["minutes", "hours", "days", "weeks", "months", "years", "events"]
 
 _STANCES = {

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from evenhand import claims
 from evenhand.claims.networks.settings import (
     Duplicates,
+    FigureKind,
     NetworkType,
     Normalization,
     Stance,
@@ -36,8 +37,17 @@ def network(
         list[Path], Argument(metavar="CORPUS...", help="Articles with coded or detected claims.")
     ],
     out: Annotated[
-        Path, Option(metavar="FILE", help="A page to explore (.html), a table (.csv) or .graphml.")
+        Path,
+        Option(
+            metavar="FILE",
+            help="A page to explore (.html), a figure (.pdf, .svg, .png), a table (.csv) or "
+            ".graphml.",
+        ),
     ],
+    figure: Annotated[
+        FigureKind,
+        Option(metavar="KIND", help="What a figure shows: network, stances or timeline."),
+    ] = "network",
     type: Annotated[NetworkType, _in(_TIES, "T", "twomode, onemode or eventlist.")] = "twomode",
     rows: Annotated[
         str | None,
@@ -146,7 +156,7 @@ def network(
     """Make a discourse network from claims, and find its coalitions."""
     from evenhand.claims.networks.network import Output
 
-    output = Output(out, coalitions, type, force, delimiter)
+    output = Output(out, coalitions, type, force, delimiter, figure)
     output.check([path for path in (*corpora, codebook, checked) if path and path.exists()])
     corpus, sample = reading.read_both(corpora, checked)
     made = claims.network(
@@ -176,7 +186,7 @@ def network(
         weighted=not unweighted,
         min_score=min_score,
     )
-    made.save(out, coalitions=coalitions, force=force, delimiter=delimiter)
+    made.save(out, coalitions=coalitions, force=force, delimiter=delimiter, figure=figure)
     show(made.report(coalitions=output.shows_coalitions), as_json, None)
     log.info("Wrote %s", f"{out} and {coalitions}" if coalitions else out)
     finish(corpus, sample)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from evenhand.claims.formats.dna.attributes import Attributes
 from evenhand.claims.formats.dna.contents import CONTINUES, Contents, DnaDocument, Originals, opened
 from evenhand.claims.formats.source import Probe, Records, Source
 from evenhand.claims.schema import Record, shared_codings
@@ -19,9 +20,13 @@ def read(source: Source) -> Records:
     with opened(source.path) as database:
         try:
             contents, originals = Contents(database), Originals(database)
+            attributes = Attributes(database)
             for document in contents:
                 place = f"{source.path}, document {document.number}"
                 article = {"id": f"{source.name}-{document.number}"} | _article(document, originals)
+                article |= {
+                    k: v for k, v in attributes.of(document.number).items() if k not in article
+                }
                 source.skipped += [
                     f"{place}: statement {number} lies outside the text."
                     for number in document.misplaced

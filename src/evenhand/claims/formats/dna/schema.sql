@@ -133,7 +133,7 @@ CREATE TABLE DATAINTEGER (
     UNIQUE (StatementId, VariableId)
 );
 
--- Ours, which DNA ignores: see originals.py. SQLite reuses the ids of deleted rows, so triggers
+-- Ours, which DNA ignores: see contents.py. SQLite reuses the ids of deleted rows, so triggers
 -- remove what belonged to them, whether or not foreign keys are switched on.
 
 CREATE TABLE EVENHAND_ORIGINALS (

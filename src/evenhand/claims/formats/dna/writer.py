@@ -14,6 +14,15 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
+from evenhand.claims.formats.dna.attributes import (
+    CHANNELS,
+    Carried,
+    Entity,
+    channels,
+    rows,
+    take_carried,
+    usual_colour,
+)
 from evenhand.claims.formats.dna.contents import (
     CONTINUES,
     DATA_TYPES,
@@ -32,7 +41,7 @@ from evenhand.claims.formats.dna.contents import (
 from evenhand.claims.formats.offsets import Utf16Offsets
 from evenhand.claims.schema import Article, Record, present
 from evenhand.errors import UnreadableFileError
-from evenhand.sqlite_files import SIGNATURE, tables
+from evenhand.sqlite_files import SIGNATURE
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +49,6 @@ log = logging.getLogger(__name__)
 
 PASSWORD = "evenhand"
 LONGEST_VALUE = 190
-_PALETTE = [(239, 208, 51), (86, 180, 233), (230, 159, 0), (0, 158, 115), (204, 121, 167)]
 _TABLES = {"boolean": "DATABOOLEAN", "integer": "DATAINTEGER", "long text": "DATALONGTEXT"}
 
 # DNA expects a row for each pair of coders, each entity's attribute and each statement's variable.
@@ -90,12 +98,21 @@ class DnaProject:
             self._numbers[identity] = self.insert(table, (details or {}) | key)
         return self._numbers[identity]
 
+    def known(self) -> set[tuple[object, int]]:
+        """Return the table and number of each row that `row` has made."""
+        return {(identity[0], number) for identity, number in self._numbers.items()}
+
+    def has_entity(self, variable: int, value: str) -> bool:
+        return ("ENTITIES", variable, value[:LONGEST_VALUE]) in self._numbers
+
     def coder(self, name: str, details: Record | None = None) -> int:
-        defaults = _colour(name) | {"Password": password_hash(PASSWORD)}
+        defaults = channels(usual_colour(name)) | {"Password": password_hash(PASSWORD)}
         return self.row("CODERS", {"Name": name[:LONGEST_VALUE]}, defaults | (details or {}))
 
     def statement_type(self, label: str, details: Record | None = None) -> int:
-        return self.row("STATEMENTTYPES", {"Label": label}, _colour(label) | (details or {}))
+        return self.row(
+            "STATEMENTTYPES", {"Label": label}, channels(usual_colour(label)) | (details or {})
+        )
 
     def variable(self, statement_type: int, name: str, data_type: str) -> tuple[int, str]:
         """Its number and data type, which is that of its first use."""
@@ -113,6 +130,10 @@ class DnaProject:
     def entity(self, variable: int, value: str, details: Record | None = None) -> int:
         key = {"VariableId": variable, "Value": value[:LONGEST_VALUE]}
         return self.row("ENTITIES", key, {"Red": 0, "Green": 0, "Blue": 0} | (details or {}))
+
+    def paint(self, table: str, number: int, colour: Record) -> None:
+        for channel, value in colour.items():
+            self.database.execute(f"UPDATE {table} SET {channel} = ? WHERE ID = ?", (value, number))
 
     def attribute(self, variable: int, name: str) -> int:
         return self.row("ATTRIBUTEVARIABLES", {"VariableId": variable, "AttributeVariable": name})
@@ -147,14 +168,8 @@ def _data_type(name: str, value: object) -> str:
     return "long text" if is_long else "short text"
 
 
-def _colour(name: str) -> Record:
-    index = 0 if name == STANDARD_TYPE else 1 + sum(name.encode()) % (len(_PALETTE) - 1)
-    return dict(zip(("Red", "Green", "Blue"), _PALETTE[index], strict=True))
-
-
 # Carry over what belongs to a user's database as a whole, and so to none of its articles.
 
-_COLOUR = ("Red", "Green", "Blue")
 _RIGHTS = ("viewStatements", "editStatements", "viewDocuments", "editDocuments")
 
 
@@ -163,29 +178,29 @@ def inherit(project: DnaProject, path: Path) -> None:
     with opened(path) as old:
         _inherit_coders(project, old)
         types = {
-            row["ID"]: project.statement_type(str(row["Label"]), _cells(row, *_COLOUR))
-            for row in _rows(old, "STATEMENTTYPES")
+            row["ID"]: project.statement_type(str(row["Label"]), _cells(row, *CHANNELS))
+            for row in rows(old, "STATEMENTTYPES")
         }
         variables = {
             row["ID"]: project.variable(kind, str(row["Variable"]), row["DataType"])[0]
-            for row in _rows(old, "VARIABLES")
+            for row in rows(old, "VARIABLES")
             if (kind := types.get(row["StatementTypeId"]))
         }
         _inherit_entities(project, old, variables)
-        for row in _rows(old, "REGEXES"):
-            project.row("REGEXES", {"Label": row["Label"]}, _cells(row, *_COLOUR))
+        for row in rows(old, "REGEXES"):
+            project.row("REGEXES", {"Label": row["Label"]}, _cells(row, *CHANNELS))
 
 
 def _inherit_coders(project: DnaProject, old: sqlite3.Connection) -> None:
     columns = {row["name"] for row in project.database.execute("PRAGMA table_info(CODERS)")}
     # Format 2's passwords aren't hashes, so they would lock everybody out.
-    columns = columns - {"ID", "Name"} if format_of(old) == 3 else set(_COLOUR)
+    columns = columns - {"ID", "Name"} if format_of(old) == 3 else set(CHANNELS)
     names = coder_names(old)
     coders = {
         row["ID"]: project.coder(names[row["ID"]], _cells(row, *columns.intersection(row.keys())))
-        for row in _rows(old, "CODERS")
+        for row in rows(old, "CODERS")
     }
-    for row in _rows(old, "CODERRELATIONS"):
+    for row in rows(old, "CODERRELATIONS"):
         pair = {key: coders.get(row[key]) for key in ("Coder", "OtherCoder")}
         if all(pair.values()) and pair["Coder"] != pair["OtherCoder"]:
             project.row("CODERRELATIONS", pair, _cells(row, *_RIGHTS))
@@ -199,32 +214,79 @@ def _inherit_entities(
         project.row("ATTRIBUTEVALUES", key, {"AttributeValue": value})
 
     entities = {}
-    for row in _rows(old, "ENTITIES" if format_of(old) == 3 else "ATTRIBUTES"):
+    for row in rows(old, "ENTITIES" if format_of(old) == 3 else "ATTRIBUTES"):
         if variable := variables.get(row["VariableId"]):
-            entity = project.entity(variable, str(row["Value"]), _cells(row, *_COLOUR))
+            entity = project.entity(variable, str(row["Value"]), _cells(row, *CHANNELS))
             entities[row["ID"]] = entity
+            if not row["Value"]:  # the blank one was made with its variable
+                project.paint("ENTITIES", entity, _cells(row, *CHANNELS))
             if format_of(old) == 2:
                 for name, value in _cells(row, "Type", "Alias", "Notes").items():
                     set_attribute(entity, project.attribute(variable, name), value)
     attributes = {
         row["ID"]: project.attribute(variables[row["VariableId"]], row["AttributeVariable"])
-        for row in _rows(old, "ATTRIBUTEVARIABLES")
+        for row in rows(old, "ATTRIBUTEVARIABLES")
         if row["VariableId"] in variables
     }
-    for row in _rows(old, "ATTRIBUTEVALUES"):
+    for row in rows(old, "ATTRIBUTEVALUES"):
         if row["EntityId"] in entities and row["AttributeVariableId"] in attributes:
             attribute = attributes[row["AttributeVariableId"]]
             set_attribute(entities[row["EntityId"]], attribute, row["AttributeValue"])
 
 
-def _rows(database: sqlite3.Connection, table: str) -> list[sqlite3.Row]:
-    if table not in tables(database):
-        return []
-    return database.execute(f"SELECT * FROM {table} ORDER BY rowid").fetchall()
-
-
 def _cells(row: sqlite3.Row, *columns: str) -> Record:
     return present({column: row[column] for column in columns})
+
+
+class Restorer:
+    """Puts back what articles carry of the database that they came from (attributes.py).
+
+    A database among the inputs is newer, so it has the last word on all that it knows.
+    """
+
+    def __init__(self, project: DnaProject) -> None:
+        self._project, self._inherited = project, project.known()
+        self._entities: dict[tuple[str, str, str], Entity] = {}
+
+    def take(self, carried: Carried) -> None:
+        for each in carried.entities:
+            self._entities.setdefault((each.statement_type, each.variable, each.value), each)
+        project = self._project
+        for label, about in carried.statement_types.items():
+            kind = project.statement_type(label)
+            self._paint("STATEMENTTYPES", kind, about.color)
+            for name, data_type in about.variables.items():
+                project.variable(kind, name, data_type if data_type in _TABLES else "short text")
+        for name, colour in carried.coders.items():
+            self._paint("CODERS", project.coder(name), colour)
+        for pattern, colour in carried.highlights.items():
+            project.row("REGEXES", {"Label": pattern}, channels(colour))
+
+    def finish(self) -> None:
+        project = self._project
+        for each in self._entities.values():
+            kind = project.statement_type(each.statement_type)
+            variable, data_type = project.variable(kind, each.variable, "short text")
+            # Beside such a database, a name that nothing uses is one that it has since changed.
+            if data_type != "short text" or (
+                self._inherited and not project.has_entity(variable, each.value)
+            ):
+                continue
+            entity = project.entity(variable, each.value)
+            if self._paint("ENTITIES", entity, each.color):
+                for name, value in each.attributes.items():
+                    key = {
+                        "EntityId": entity,
+                        "AttributeVariableId": project.attribute(variable, name),
+                    }
+                    project.row("ATTRIBUTEVALUES", key, {"AttributeValue": value})
+
+    def _paint(self, table: str, number: int, colour: str) -> bool:
+        """Colour a row and return True, unless it was inherited."""
+        if (table, number) in self._inherited:
+            return False
+        self._project.paint(table, number, channels(colour))
+        return True
 
 
 _STAND_INS = {
@@ -247,9 +309,13 @@ def write(articles: Iterable[Article], path: Path, inputs: Iterable[Path] = ()) 
                 with suppress(UnreadableFileError, OSError), each.open("rb") as file:
                     if file.read(len(SIGNATURE)) == SIGNATURE:
                         inherit(project, each)
+            restorer = Restorer(project)
             project.add_defaults()
             for article in articles:
-                _add_article(project, article, stand_ins)
+                original = article.to_dict()
+                restorer.take(take_carried(original))
+                _add_article(project, article, original, stand_ins)
+            restorer.finish()
             project.fill_gaps()
             note_how_they_read(database)
             database.commit()
@@ -260,8 +326,9 @@ def write(articles: Iterable[Article], path: Path, inputs: Iterable[Path] = ()) 
     log.info("In DNA, coders who had no password before have the password '%s'.", PASSWORD)
 
 
-def _add_article(project: DnaProject, article: Article, stand_ins: Counter[str]) -> None:
-    original = article.to_dict()
+def _add_article(
+    project: DnaProject, article: Article, original: Record, stand_ins: Counter[str]
+) -> None:
     text, line_ends = text_for_dna(original.pop("text"))
     if original.pop("claims", None) is not None:
         original["codings"] = [coding.to_dict() for coding in article.all_codings()]

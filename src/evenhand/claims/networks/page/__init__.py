@@ -5,12 +5,10 @@ from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from scipy.sparse import block_array, csr_array
 
-from evenhand.claims.networks import summary
+from evenhand.claims.networks import layout, summary
 from evenhand.claims.networks.coalitions import Coalition
-from evenhand.claims.networks.matrices import count, one_mode, threshold_for, windows_of
-from evenhand.claims.networks.page import layout
+from evenhand.claims.networks.matrices import threshold_for, windows_of
 from evenhand.claims.networks.selection import Selection
 from evenhand.claims.networks.settings import TimeUnit
 from evenhand.claims.networks.statements import sources
@@ -23,21 +21,22 @@ _NODES = Limit("EVENHAND_MAX_PAGE_NODES", 3000, "nodes")
 _STATEMENTS_PER_NODE = 50
 
 
-def check_size(selection: Selection) -> None:
+def check_size(selection: Selection, what: str = "page") -> None:
+    """Refuse a network that is too large to draw. A figure holds no quotations."""
     most = _NODES.value
     rows, columns = map(len, selection.nodes)
     if selection.settings.type == "onemode":
         columns = 0
     statements = selection.statements
-    if rows + columns > most or len(statements) > _STATEMENTS_PER_NODE * most:
+    if rows + columns > most or (what == "page" and len(statements) > _STATEMENTS_PER_NODE * most):
         threshold = (
             threshold_for(statements, most - columns) if columns < most < rows + columns else ""
         )
         raise EvenhandError(
             f"{selection.place}: {rows + columns:,} nodes and {len(statements):,} statements are "
-            f"too many for a page, which holds {most:,} and {_STATEMENTS_PER_NODE * most:,}. Thin "
-            f"the network with --min-statements {threshold or 'N'}, or with --start and --stop; "
-            f"write .graphml or .csv; or raise {_NODES.variable}."
+            f"too many for a {what}, which holds {most:,} and {_STATEMENTS_PER_NODE * most:,}. "
+            f"Thin the network with --min-statements {threshold or 'N'}, or with --start and "
+            f"--stop; write .graphml or .csv; or raise {_NODES.variable}."
         )
 
 
@@ -64,9 +63,7 @@ def content(selection: Selection, coalitions: Sequence[Coalition]) -> dict[str, 
     rows, columns = selection.nodes
     row, column = rows.searchsorted(statements["row"]), columns.searchsorted(statements["column"])
     quotations, quotation_of = _quotations(selection)
-    P, N = count(
-        row, column, statements["polarity"], (len(rows), len(columns)), statements["weight"]
-    )
+    nodes = layout.lay_out(selection, coalitions)
     return {
         "oneMode": settings.type == "onemode",
         "stance": settings.stance,
@@ -75,9 +72,10 @@ def content(selection: Selection, coalitions: Sequence[Coalition]) -> dict[str, 
         "size": [layout.WIDTH, layout.HEIGHT],
         "rows": len(rows),
         "columns": [selection.column_labels[each] for each in columns],
-        "nodes": _nodes(selection, coalitions, P, N),
+        "nodes": _nodes(nodes, coalitions),
+        "figure": _figure(selection, nodes, coalitions),
         "coalitions": [
-            {key: value for key, value in vars(each).items() if key != "members"}
+            {key: getattr(each, key) for key in ("number", "stability", "checked")}
             for each in coalitions
         ],
         "statements": np.c_[row, column, statements["polarity"], quotation_of].tolist(),
@@ -88,30 +86,26 @@ def content(selection: Selection, coalitions: Sequence[Coalition]) -> dict[str, 
     }
 
 
-def _nodes(
-    selection: Selection, coalitions: Sequence[Coalition], P: csr_array, N: csr_array
-) -> list[dict[str, object]]:
-    """The rows, followed in a two-mode network by the columns."""
-    names = [selection.row_labels[row] for row in selection.nodes[0]]
-    found = {n: (c.number, stability) for c in coalitions for n, stability in c.members.items()}
-    membership = [found.get(name, (0, None)) for name in names]
-    counts = (P + N).sum(axis=1)
-    if selection.settings.type == "onemode":
-        support = one_mode(P, N, "subtract", "average", slice(None)).tocsr().maximum(0)
-    else:
-        names += [selection.column_labels[column] for column in selection.nodes[1]]
-        membership += [(0, None)] * P.shape[1]
-        counts = np.r_[counts, (P + N).sum(axis=0)]
-        support = block_array([[None, P + N], [(P + N).T, None]], format="csr")
-    radii = layout.radii(counts)
-    numbers = np.array([number for number, _ in membership])
-    places = layout.arrange(support, numbers, radii, selection.settings.seed)
+def _nodes(nodes: layout.Nodes, coalitions: Sequence[Coalition]) -> list[dict[str, object]]:
+    stability = {(c.number, name): s for c in coalitions for name, s in c.members.items()}
+    shapes = np.c_[nodes.places, nodes.radii].round(1).tolist()
     return [
-        {"name": name, "coalition": number, "stability": stability, "x": x, "y": y, "radius": r}
-        for name, (number, stability), (x, y, r) in zip(
-            names, membership, np.c_[places, radii].round(1).tolist(), strict=True
+        {"name": name, "coalition": number, "stability": stability.get((number, name))}
+        | {"x": x, "y": y, "radius": radius}
+        for name, number, (x, y, radius) in zip(
+            nodes.names, nodes.coalitions.tolist(), shapes, strict=True
         )
     ]
+
+
+def _figure(
+    selection: Selection, nodes: layout.Nodes, coalitions: Sequence[Coalition]
+) -> dict[str, object]:
+    """The figure for print, which the page hands out."""
+    from evenhand.claims.networks.figures.files import graph_with_places
+
+    svg, places = graph_with_places(selection, nodes, coalitions)
+    return {"svg": svg, "places": places.round(2).tolist()}
 
 
 def _quotations(selection: Selection) -> tuple[list[dict[str, object]], list[int]]:
@@ -174,6 +168,8 @@ def _calendar_steps(times: Times, unit: TimeUnit) -> list[Step]:
     steps: list[Step] = []
     for n, (first, size) in enumerate(zip(firsts.tolist(), sizes.tolist(), strict=True)):
         if n and preceding[n] != starts[n - 1]:
-            steps.append((f"Until {starts[n].item():%d %B %Y}", first, first))
+            before, after = (format(starts[each].item(), _LABELS[unit]) for each in (n - 1, n))
+            silence = f"Between {before} and {after}".replace("Week of", "the week of")
+            steps.append((silence, first, first))
         steps.append((format(starts[n].item(), _LABELS[unit]), first, first + size))
     return steps

@@ -1,6 +1,6 @@
 // Draws the network: `view` says which period, which selection and how many ties.
 
-const MOST_TIES = 4000;
+const [FEW_TIES, MOST_TIES] = [150, 4000];
 const AGAINST = "#c8372d";
 
 // The nodes that the selection is about, or null if there is none.
@@ -20,6 +20,11 @@ function strongest(ties, perNode) {
   return ties.filter(({ a, b }) => Math.min(rank[a]++, rank[b]++) < perNode).slice(0, MOST_TIES);
 }
 
+function colourOfTie({ a, b, opposed }) {
+  const inside = nodes[b].isColumn || nodes[a].coalition === nodes[b].coalition;
+  return opposed ? AGAINST : colourOf(inside ? nodes[a].coalition : 0);
+}
+
 function drawTies(view, focus) {
   const { network, node } = view;
   const within = focus ? network.ties.filter(({ a, b }) => focus.has(a) && focus.has(b)) : network.ties;
@@ -32,13 +37,12 @@ function drawTies(view, focus) {
     const strength = Math.sqrt(Math.abs(weight) / heaviest);
     const bend = `${(a.x + b.x) / 2 + (b.y - a.y) / 12} ${(a.y + b.y) / 2 + (a.x - b.x) / 12}`;
     const d = `M${a.x} ${a.y}Q${bend} ${b.x} ${b.y}`;
-    const inside = b.isColumn || a.coalition === b.coalition;
     return svg("g", { click: () => select({ tie: [a, b] }) },
       svg("title", {}, `${a.name} – ${b.name}: ${rounded(weight)}`),
       svg("path", { d, stroke: "none", "stroke-width": 7, "pointer-events": "stroke" }), // easier to hit
       svg("path", {
         d,
-        stroke: opposed ? AGAINST : colourOf(inside ? a.coalition : 0),
+        stroke: colourOfTie({ a: from, b: to, opposed }),
         "stroke-width": thinnest + 3.6 * strength ** 2,
         "stroke-opacity": opacity + (0.9 - opacity) * strength ** 2,
         "stroke-dasharray": opposed ? `4 ${3 + 5 * strength ** 2}` : "none",
@@ -67,10 +71,4 @@ function drawGraph(view) {
   drawTies(view, view.focus);
   drawNodes(view, view.focus);
   drawLabels(view);
-}
-
-function savePicture() {
-  const picture = new XMLSerializer().serializeToString(byId("graph"));
-  const href = URL.createObjectURL(new Blob([picture], { type: "image/svg+xml" }));
-  html("a", { href, download: "network.svg" }).click();
 }

@@ -11,6 +11,7 @@ function draw() {
 function select(selection) {
   byId("search").value = "";
   view = { network: view.network, ...selection };
+  if (view.node) bringIntoSight(view.node);
   draw();
   document.querySelector("aside").scrollTop = 0;
 }
@@ -20,10 +21,14 @@ function showPeriod(from, to) {
   draw();
 }
 
-if (whole.ties.length <= 150) byId("density").value = "Infinity";
+if (whole.ties.length <= FEW_TIES) byId("density").value = "Infinity";
 byId("density").addEventListener("change", draw);
-byId("picture").addEventListener("click", savePicture);
+byId("picture").addEventListener("click", () => savePicture(view));
 byId("search").addEventListener("input", () => drawPanel(view));
+byId("search").addEventListener("keydown", ({ key, target }) => {
+  const [node] = key === "Enter" ? search(target.value, view.network) : [];
+  if (node) select({ node });
+});
 graph.addEventListener("click", ({ target }) => target === graph && select({}));
 addEventListener("keydown", ({ key }) => key === "Escape" && select({}));
 allowZooming(() => drawLabels(view));

@@ -2,6 +2,8 @@
 
 const coloured = (coalition) => `--colour: ${colourOf(coalition)}`;
 const stabilityOf = ({ stability }) => (stability === null ? "" : `stability ${stability.toFixed(2)}`);
+const hasStances = statements.some(({ polarity }) => polarity);
+const checkedShare = ({ checked }) => data.weights && `${Math.round(100 * checked)}% of its weight is checked`;
 const isUnstable = ({ stability }) => stability !== null && stability < 0.6;
 const remark = (...parts) => html("p", {}, html("small", {}, parts.filter(Boolean).join(" · ")));
 const back = (text, selection) => html("button", { class: "link", click: () => select(selection) }, `← ${text}`);
@@ -27,13 +29,22 @@ function quotation({ column, polarity, text, actor, origin, unreviewed }) {
     html("small", {}, origin, unreviewed && html("mark", {}, "unreviewed")));
 }
 
-function membersOf(number, { counts }) {
-  const members = nodes.filter((node) => node.coalition === number && !node.isColumn);
-  return members.sort((a, b) => counts[b.index] - counts[a.index]);
+// In a step of time, only those who spoke in it.
+function membersOf(number, network) {
+  const { counts, weights } = network;
+  const members = nodes.filter((node) => node.coalition === number && !node.isColumn && (network === whole || counts[node.index]));
+  return members.sort((a, b) => weights[b.index] - weights[a.index]);
 }
 
-function positions({ supports, opposes }) {
-  return [["For", supports], ["Against", opposes]].filter(([, names]) => names.length)
+// What a coalition's members said most often in the period shown.
+function positions(number, { said }) {
+  const balance = data.columns.map(() => 0);
+  for (const { row, column, polarity, weight } of said) {
+    if (nodes[row].coalition === number) balance[column] += weight * (hasStances ? polarity : 1);
+  }
+  const most = (sign) => [...balance.keys()].filter((column) => sign * balance[column] > 1e-9)
+    .sort((a, b) => sign * (balance[b] - balance[a])).slice(0, 3).map((column) => data.columns[column]);
+  return [[hasStances ? "For" : "On", most(1)], ["Against", most(-1)]].filter(([, names]) => names.length)
     .map(([stance, names]) => html("small", {}, html("b", {}, `${stance}: `), names.join("; ")));
 }
 
@@ -47,7 +58,8 @@ function overview({ network }) {
       const names = members.slice(0, 3).map((node) => node.name).join(", ");
       return html("button", { class: "card", style: coloured(each.number), click: () => select({ coalition: each.number }) },
         html("strong", {}, `Coalition ${each.number}`, html("small", {}, stabilityOf(each), isUnstable(each) && html("mark", {}, "unstable"))),
-        html("span", {}, names, members.length > 3 && ` and ${rounded(members.length - 3)} more`), positions(each));
+        html("span", {}, names || "No member spoke in this period.", members.length > 3 && ` and ${rounded(members.length - 3)} more`),
+        positions(each.number, network), network === whole && data.weights && html("small", {}, checkedShare(each)));
     }, 20),
     alone.length > 0 && html("h3", {}, "In no coalition"),
     ...some(alone, (node) => entry(node, "", { node }), 5),
@@ -59,8 +71,8 @@ function coalitionPanel({ network, coalition }) {
   return [
     back("All coalitions", {}),
     html("h2", {}, `Coalition ${coalition}`),
-    remark(counted(members.length, "member"), stabilityOf(about)),
-    ...positions(about).map((each) => html("p", {}, each)),
+    remark(counted(members.length, "member") + (network === whole ? "" : " spoke in this period"), stabilityOf(about), checkedShare(about)),
+    ...positions(coalition, network).map((each) => html("p", {}, each)),
     html("h3", {}, "Members"),
     ...some(members, (node) => entry(node, counted(network.counts[node.index], "statement"), { node }), 30),
   ];
@@ -97,10 +109,25 @@ function tiePanel({ network, node, tie: [a, b] }) {
   ];
 }
 
-function searchPanel({ network: { counts } }, words) {
-  const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-  const found = nodes.filter((node) => plain(node.name).includes(plain(words)));
-  found.sort((a, b) => counts[b.index] - counts[a.index]);
+// Words may come in any order, and an initial stands for a name: "Tony Blair" finds "T Blair".
+function search(text, { counts }) {
+  const plain = (name) => name.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  const wordsOf = (name) => plain(name).match(/[\p{L}\p{N}]+/gu) ?? [];
+  const [phrase, wanted] = [plain(text.trim()), wordsOf(text)];
+  const closeness = ({ name }) => {
+    if (plain(name).includes(phrase)) return plain(name) === phrase ? 4 : 3;
+    const own = wordsOf(name);
+    const begins = (word) => own.some((each) => each.startsWith(word));
+    const isInitial = (word) => name.match(/(?<!\p{L})\p{Lu}{1,3}(?!\p{L})/gu)?.some((each) => plain(each).includes(word[0]));
+    if (!wanted.some(begins)) return 0;
+    return wanted.every(begins) ? 2 : Number(wanted.every((word) => begins(word) || isInitial(word)));
+  };
+  const found = nodes.map((node) => [node, phrase ? closeness(node) : 0]).filter(([, rank]) => rank);
+  return found.sort(([a, x], [b, y]) => y - x || counts[b.index] - counts[a.index]).map(([node]) => node);
+}
+
+function searchPanel({ network }, words) {
+  const [found, { counts }] = [search(words, network), network];
   return [
     html("h3", {}, `${counted(found.length, "name")} found`),
     ...some(found, (node) => entry(node, counted(counts[node.index], "statement"), { node }), 30),

@@ -10,7 +10,7 @@ function allowTimeTravel(show) {
     current = place;
     const { label, from, to } = steps()[place] ?? { label: "Whole period", from: 0, to: statements.length };
     slider.value = place ?? 0;
-    slider.ariaValueText = byId("period").textContent = `${label}: ${counted(to - from, "statement")}`;
+    slider.ariaValueText = byId("period").textContent = `${label}: ${to > from ? counted(to - from, "statement") : "nothing was said"}`;
     byId("whole").disabled = place === null;
     [...bars.children].forEach((bar, index) => bar.classList.toggle("now", index === place));
     show(from, to);

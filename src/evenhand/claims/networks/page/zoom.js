@@ -27,6 +27,12 @@ function visibleFrame() {
   return { x: sight.x + sight.width / 2, y: sight.y + sight.height / 2, width: width / scale, height: height / scale };
 }
 
+function bringIntoSight({ x, y }) {
+  const frame = visibleFrame();
+  if (Math.abs(x - frame.x) < 0.48 * frame.width && Math.abs(y - frame.y) < 0.48 * frame.height) return;
+  look(x - sight.width / 2, y - sight.height / 2, sight.width, sight.height);
+}
+
 function allowZooming(changed) {
   const actions = { "zoom-in": () => zoom(1.5), "zoom-out": () => zoom(1 / 1.5), "zoom-fit": fit };
   for (const [id, action] of Object.entries(actions)) {

@@ -1,9 +1,16 @@
-"""Where nodes go on the page. They stay put as time passes, so that change shows in the ties."""
+"""Where nodes go in a picture. They stay put as time passes, so that change shows in the ties."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import block_array, csr_array
+
+from evenhand.claims.networks.coalitions import Coalition
+from evenhand.claims.networks.matrices import count, one_mode
+from evenhand.claims.networks.selection import Selection
 
 Points = NDArray[np.float64]
 
@@ -14,7 +21,40 @@ _FILLED = 0.32  # the share of the page that the nodes' elbow room takes up
 _WIDE = np.array([1.5, 1])  # labels need room to the sides
 
 
-def radii(statements: NDArray[np.intp]) -> NDArray[np.float64]:
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """The rows, followed in a two-mode network by the columns."""
+
+    names: list[str]
+    rows: int
+    coalitions: NDArray[np.intp]  # from 1; 0 for none
+    statements: NDArray[np.float64]  # by weight
+    radii: NDArray[np.float64]
+    places: Points
+    P: csr_array  # the rows' statements for each column,
+    N: csr_array  # and against it
+
+
+def lay_out(selection: Selection, coalitions: Sequence[Coalition]) -> Nodes:
+    (rows, columns), statements = selection.nodes, selection.statements
+    cells = rows.searchsorted(statements["row"]), columns.searchsorted(statements["column"])
+    P, N = count(*cells, statements["polarity"], (len(rows), len(columns)), statements["weight"])
+    names = [selection.row_labels[row] for row in rows]
+    found = {name: each.number for each in coalitions for name in each.members}
+    numbers, counts = [found.get(name, 0) for name in names], (P + N).sum(axis=1)
+    if selection.settings.type == "onemode":
+        support = one_mode(P, N, "subtract", "average", slice(None)).tocsr().maximum(0)
+    else:
+        names += [selection.column_labels[column] for column in columns]
+        numbers += [0] * len(columns)
+        counts = np.r_[counts, (P + N).sum(axis=0)]
+        support = block_array([[None, P + N], [(P + N).T, None]], format="csr")
+    coalition, radius = np.array(numbers), radii(counts)
+    places = arrange(support, coalition, radius, selection.settings.seed)
+    return Nodes(names, len(rows), coalition, counts, radius, places, P, N)
+
+
+def radii(statements: NDArray[np.float64]) -> NDArray[np.float64]:
     """Area grows with the number of statements, and shrinks as the page fills."""
     sizes = np.sqrt(statements + 1.0)
     scale = min(26 / sizes.max(), np.sqrt(12_000 / (sizes**2).sum()))
