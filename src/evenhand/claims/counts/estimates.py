@@ -94,7 +94,8 @@ class Cells:
         total = corrected_total(self._weights.get(cell, 0), self.strata(cell), at_least=coded)
         drawn = sum(stratum != CERTAIN for stratum, _ in self._errors.get(cell, []))
         is_thin = drawn < FEWEST_ARTICLES and not self.is_census
-        figures = (coded, coded, coded) if self.is_census else (total.value, total.low, total.high)
+        total = Estimate(coded, coded, coded) if self.is_census else total
+        figures = total.value, total.low, total.high
         doubt = "too little data" if is_thin else None
         return Count(cell[1], predicted, *figures, True, coded, articles, doubt)
 

@@ -41,7 +41,9 @@ class Sheet:
     top: float  # of the room for the drawing, in points from the bottom
     bottom: float
 
-    def box(self, left: float, bottom: float, width: float, height: float) -> tuple[float, ...]:
+    def box(
+        self, left: float, bottom: float, width: float, height: float
+    ) -> tuple[float, float, float, float]:
         """Return a rectangle in points, from the room's corner, as shares of the figure."""
         across, up = 72 * self.figure.get_size_inches()
         return left / across, (self.bottom + bottom) / up, width / across, height / up
