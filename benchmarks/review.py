@@ -1,9 +1,10 @@
 """How long the review page waits for the server in a large project.
 
-    python -m benchmarks.review DETECTED
+    python -m benchmarks.review CORPUS
 
-DETECTED is what `evenhand claims detect` wrote. Its articles are repeated, each copy with a text
-and actors of its own, up to --articles. The first --finished of them keep their reference coding.
+The coded articles of CORPUS are repeated, each copy with a text and actors of its own, up to
+--articles. Their claims stand in for a detector's suggestions, and the first --finished articles
+have them as a person's coding too.
 """
 
 import argparse
@@ -26,23 +27,33 @@ import numpy as np
 
 from evenhand import claims
 from evenhand.claims.corpus import Corpus
-from evenhand.claims.project.database import Project
+from evenhand.claims.project.history import Step
+from evenhand.claims.project.opening import open_project
 from evenhand.claims.review.add_articles import add_articles
 from evenhand.claims.review.random_sample import draw_sample
-from evenhand.claims.schema import Article
+from evenhand.claims.schema import Article, Coding
 from evenhand.report import Report, Table
 
 
 def copies(originals: list[Article], size: int, finished: int) -> Iterator[Article]:
+    generator = random.Random(0)
     for number, article in enumerate(islice(cycle(originals), size)):
-        codings = [c for c in article.all_codings() if c.kind == "predicted" or number < finished]
-        kept = [
-            claim.model_copy(update={"actor": f"{claim.actor or 'Sprecherin'} {number % 1000}"})
-            for coding, claim in article.coded_claims()
-            if coding in codings
+        codings = [Coding(coder="Ada")] * (number < finished)
+        codings.append(Coding(coder="model", kind="predicted"))
+        coded = [
+            claim.model_copy(
+                update={
+                    "actor": f"{claim.actor or 'Sprecherin'} {number % 100}",
+                    "categories": [f"Concept {(number + place) % 50}"],
+                    "coder": coding.coder,
+                    "score": generator.random() if coding.kind == "predicted" else None,
+                }
+            )
+            for coding in codings
+            for place, claim in enumerate(article.claims or [])
         ]
         own = {"id": f"copy-{number}", "text": f"{article.text} {number}", "group": None}
-        yield article.model_copy(update=own | {"claims": kept, "codings": codings})
+        yield article.model_copy(update=own | {"claims": coded, "codings": codings})
 
 
 class Client:
@@ -79,6 +90,13 @@ def measure(client: Client, size: int, more: bytes) -> None:
             client.call(f"List the queue '{queue}'", "GET", f"queues/{queue}")
         client.call("Search the titles", "GET", "queues/all?search=nirgendwo")
         client.call("Complete an actor", "GET", "names/actor?typed=s")
+        client.call("List suggestions by score", "GET", "statements?lowest=0.9")
+    actors = [each["name"] for each in client.call("List the actors", "GET", "actors")["actors"]]
+    for start in range(0, len(actors) - 9, 10):
+        merger = json.dumps({"keys": actors[start : start + 10], "into": actors[start]}).encode()
+        step = client.call("Merge ten of the most quoted actors", "POST", "actors/merge", merger)
+    client.call("Undo a merge", "DELETE", f"steps/{step['step']}")
+    client.call("Show the project page", "GET", "project")
     with tempfile.TemporaryFile(dir=".", buffering=0) as file:
         for _ in range(300):
             started = time.perf_counter()
@@ -94,19 +112,21 @@ def measure(client: Client, size: int, more: bytes) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("detected", type=Path)
+    parser.add_argument("corpus", type=Path)
     parser.add_argument("--articles", type=int, default=50_000)
     parser.add_argument("--finished", type=int, default=5_000)
     arguments = parser.parse_args()
-    originals, size = list(claims.read(arguments.detected)), arguments.articles
+    originals, size = list(claims.read(arguments.corpus)), arguments.articles
     later = islice(copies(originals, size + 2000, 0), size, None)
     more = "\n".join(json.dumps(article.to_dict()) for article in later).encode()
     with tempfile.TemporaryDirectory(dir=".") as folder:
-        project, started = Project.open_or_create(Path(folder) / "large"), time.process_time()
-        add_articles(project, Corpus(lambda: copies(originals, size, arguments.finished), size))
+        project, started = open_project(Path(folder) / "large"), time.process_time()
+        corpus = Corpus(lambda: copies(originals, size, arguments.finished), size)
+        add_articles(project, corpus, Step("file", "Ada", "Added the articles"))
         draw_sample(project, 500, seed=0)
         summary = (
-            f"{size:,} articles, {project.path.stat().st_size / 1e6:.0f} MB, added in "
+            f"{size:,} articles with {project.value('SELECT sum(claims) FROM readings'):,} "
+            f"suggestions, {project.path.stat().st_size / 1e6:.0f} MB, added in "
             f"{time.process_time() - started:.0f} s of CPU time."
         )
         command = ["-m", "evenhand", "claims", "review", project.path, "--no-browser", "--port=0"]

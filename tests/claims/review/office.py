@@ -1,16 +1,18 @@
 """A project behind its server, used as the page uses it. The people are fictional."""
 
+import shutil
 import time
 from uuid import uuid4
 
 from fastapi.testclient import TestClient
 
 from evenhand import claims
-from evenhand.claims.project.database import Project
-from evenhand.claims.review.add_articles import add_articles
+from evenhand.claims.formats.hints import Hints
+from evenhand.claims.project.opening import open_project
+from evenhand.claims.review.add_files import add_files, read_files
+from evenhand.claims.review.detectors import Detectors, RuntimeOptions
 from evenhand.claims.review.jobs import Jobs
 from evenhand.claims.review.server import create_app
-from evenhand.claims.review.suggest import Detectors, RuntimeOptions
 from tests.toy import TINY_ENCODER, write_jsonl
 
 ADDRESS = "http://127.0.0.1:8642"
@@ -35,16 +37,53 @@ def detected(name, scores=None, model="model", actors=("Brandl", "Özoğuz", "We
 
 class Office:
     def __init__(self, folder, path=None):
-        self.folder, self.project = folder, Project.open_or_create(path or folder / "p.evenhand")
+        self.folder, self.project = folder, open_project(path or folder / "p.evenhand")
         (folder / "scratch").mkdir()
         self.detectors = Detectors(self.project, RuntimeOptions("cpu", embedder=str(TINY_ENCODER)))
-        app = create_app(self.detectors, Jobs(), folder / "scratch", 8642)
+        app = create_app(self.detectors, Jobs(), folder / "scratch")
         self.client = TestClient(app, ADDRESS)
 
     def add(self, *records):
-        return add_articles(
-            self.project, claims.read(write_jsonl(self.folder / "a.jsonl", records))
-        )
+        return self.add_file(write_jsonl(self.folder / "a.jsonl", records))
+
+    def add_file(self, path):
+        return add_files(self.project, read_files([path], Hints()), "Ada")
+
+    def add_table(self, content):
+        (path := self.folder / "table.csv").write_text(content, encoding="utf-8")
+        return self.add_file(path)
+
+    def copy(self, name):
+        """The project on a colleague's computer."""
+        (folder := self.folder / name).mkdir()
+        return Office(folder, shutil.copyfile(self.project.path, folder / f"{name}.evenhand"))
+
+    def merge(self, *others):
+        return " ".join(self.add_file(other.project.path) for other in others)
+
+    def undo(self, title=""):
+        """The latest step in the history whose title begins so."""
+        steps = self.call("GET", "steps")
+        step = next(each for each in steps if each["live"] and each["title"].startswith(title))
+        return self.call("DELETE", f"steps/{step['id']}")["message"]
+
+    def undo_step(self, number, step, **options):
+        return self.call("DELETE", f"articles/{number}/steps/{step}", name=str(uuid4()), **options)
+
+    def download(self, suffix, **query):
+        job = self.job("jobs/export", suffix=suffix, **query)
+        path = self.folder / f"export-{uuid4()}.{suffix}"
+        path.write_bytes(self.client.get(f"/results/{job['result']}").content)
+        return path
+
+    def coded(self, *keys):
+        """These keys of every claim by a person."""
+        return [
+            tuple(getattr(claim, key) for key in keys)
+            for article in self.corpus().values()
+            for coding, claim in article.coded_claims()
+            if coding.kind == "reference"
+        ]
 
     def call(self, method, path, status=200, json=None, coder="Ada", **query):
         params = {"coder": coder, **query}

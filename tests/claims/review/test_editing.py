@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from evenhand.claims.gold import coded_articles
-from tests.claims.review.office import FINISH, added, change, detected, span, statuses
+from evenhand.claims.gold import GUESSED, coded_articles
+from tests.claims.review.office import FINISH, TEXT, added, change, detected, span, statuses
 
 
 @pytest.fixture
@@ -15,7 +15,9 @@ def article(office):
 
 def test_a_decision_is_stored_with_its_coder_and_time(office, article):
     office.step(1, change(article["claims"][0], polarity=-1, categories=["Busse"], end=11))
-    ((coder, time),) = office.project.rows("SELECT coder, time FROM decisions")
+    ((coder, time),) = office.project.rows(
+        "SELECT coder, time FROM changes WHERE kind = 'decision'"
+    )
     assert coder == "Ada"
     assert datetime.now(UTC) - datetime.fromisoformat(time) < timedelta(minutes=5)
     own = office.corpus()["a"].claims[0].to_dict()
@@ -30,7 +32,7 @@ def test_only_a_finished_article_supplies_negatives(office, article):
     assert coded_articles(office.corpus().values())[0].non_claims == 0
     office.step(1, FINISH, name="end")
     assert coded_articles(office.corpus().values())[0].non_claims == 4
-    office.call("DELETE", "articles/1/steps/end")
+    office.undo_step(1, "end")
     assert coded_articles(office.corpus().values())[0].non_claims == 0
     assert office.queue("uncertain") == [1]
 
@@ -43,9 +45,10 @@ def test_an_article_with_open_suggestions_cannot_be_finished(office, article):
 def test_undo_goes_back_step_by_step(office, article):
     first = office.step(1, change(article["claims"][0], polarity=1), name="one")
     office.step(1, change(first["claims"][0], polarity=None), added(**span(1)), name="two")
-    office.call("DELETE", "articles/1/steps/one", status=409)
-    assert office.call("DELETE", "articles/1/steps/two") == first
-    assert office.call("DELETE", "articles/1/steps/one") == article
+    office.undo_step(1, "one", status=409)
+    assert office.undo_step(1, "two") == first
+    assert office.undo_step(1, "one") == article
+    assert "undone already" in office.undo_step(1, "one", status=409)["error"]
 
 
 def test_a_step_that_is_sent_again_is_stored_once(office, article):
@@ -126,4 +129,52 @@ def test_names_are_completed_whatever_their_case_and_accents(office, article):
     codebook = "code;label\n101;Öffentlicher Verkehr\n102;Parks\n".encode("cp1252")
     office.client.put("/api/uploads/1?name=codes.csv", content=codebook)
     assert office.job("uploads/1/codebook")["state"] == "done"
-    assert complete("category", "verk") == [{"name": "101", "label": "Öffentlicher Verkehr"}]
+    assert complete("concept", "verk") == [{"name": "Öffentlicher Verkehr", "code": "101"}]
+
+
+def test_a_new_claim_leaves_the_suggestions_on_its_sentence_open(office):
+    record = detected("a", {0: 0.9})
+    record["claims"].append(record["claims"][0] | {"actor": "Aksoy"})
+    office.add(record)
+    shown = office.step(1, added(**span(0)))
+    assert statuses(shown) == [(0, "open"), (0, "open"), (0, "accepted")]
+    office.step(1, FINISH, status=409)
+
+
+def test_a_decision_answers_one_actor_and_concept_also_for_the_next_detector(office):
+    def reading(model, *pairs):
+        found = [span(0) | {"actor": actor, "categories": [concept]} for actor, concept in pairs]
+        return detected("a", model=model) | {"claims": found}
+
+    def cards():
+        shown = office.open(1)["claims"]
+        return {(c["claim"]["actor"], *c["claim"]["categories"]): c["status"] for c in shown}
+
+    office.add(reading("model", ("Brandl", "Busse"), ("Brandl", "Parks")))
+    office.step(1, change(office.open(1)["claims"][0], "rejected"))
+    assert cards() == {("Brandl", "Busse"): "rejected", ("Brandl", "Parks"): "open"}
+    office.add(reading("newer", ("Aksoy", "Busse"), ("Brandl", "Busse")))
+    assert cards() == {("Aksoy", "Busse"): "open", ("Brandl", "Busse"): "rejected"}
+
+
+def test_the_coding_that_was_finished_first_counts(office, article):
+    office.code(1, [0], finish=False)
+    office.code(1, [1], coder="Ben")
+    office.step(1, FINISH)
+    assert [claim.coder for claim in coded_articles(office.corpus().values())[0].claims] == ["Ben"]
+
+
+def test_a_second_opinion_is_not_told_the_first(office, article):
+    office.add(detected("b"))
+    office.code(1, [0], coder="Ben", actor="Geheimrat")
+    listed = office.call("GET", "queues/second")["articles"]
+    assert [(each["number"], each["finished"]) for each in listed] == [(1, False)]
+    found = [office.call("GET", "names/actor", typed="geh", article=number) for number in (1, 2)]
+    assert found == [[], [{"name": "Geheimrat"}]]
+
+
+def test_a_concept_that_a_person_chooses_no_longer_counts_as_guessed(office):
+    guessed = span(0) | {"categories": ["x"], "variables": {GUESSED: "model"}, "coder": "Ada"}
+    office.add({"id": "a", "text": TEXT, "claims": [guessed]})
+    office.step(1, change(office.open(1)["claims"][0], categories=["y"]))
+    assert coded_articles(office.corpus().values())[0].claims[0].categories == ["y"]

@@ -1,22 +1,11 @@
-import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.review.add_articles import add_articles
-from tests.claims.review.office import Office, change, detected, span, statuses
-from tests.toy import FIXTURES, read_jsonl
-
-
-def test_a_project_of_format_1_reads_as_it_did_and_takes_decisions(tmp_path):
-    path = shutil.copyfile(FIXTURES / "project-v1.evenhand", tmp_path / "old.evenhand")
-    expected = read_jsonl(FIXTURES / "project-v1.jsonl")
-    assert [article.to_dict() for article in claims.read(path)] == expected
-    office = Office(tmp_path, path)
-    assert office.code(1, [0], coder="Cem")["finished"]
-    assert office.call("GET", "project")["labels"] == {"101": "Busse", "102": "Parks"}
+from tests.claims.review.office import change, detected, statuses
+from tests.toy import FIXTURES
 
 
 def test_a_newer_or_damaged_project_is_refused(office):
@@ -27,8 +16,8 @@ def test_a_newer_or_damaged_project_is_refused(office):
     with pytest.raises(EvenhandError, match=r"cut\.evenhand: .*malformed"):
         claims.read(cut)
     with closing(sqlite3.connect(path)) as db, db:
-        db.execute("UPDATE settings SET value = 2 WHERE key = 'format_version'")
-    with pytest.raises(EvenhandError, match=r"format_version 2.*Upgrade"):
+        db.execute("UPDATE settings SET value = 3 WHERE key = 'format_version'")
+    with pytest.raises(EvenhandError, match=r"format_version 3.*Upgrade"):
         claims.read(path)
 
 
@@ -43,7 +32,7 @@ def test_an_input_in_the_projects_place_is_left_alone(run, toy_file, tmp_path):
 
 def test_every_key_of_a_corpus_comes_back(office):
     corpus = claims.read(FIXTURES / "corpus-v1.jsonl")
-    add_articles(office.project, corpus)
+    office.add_file(FIXTURES / "corpus-v1.jsonl")
 
     def content(article):
         marked = {
@@ -67,7 +56,9 @@ def test_adding_again_changes_nothing(office):
     before = office.corpus()
     assert office.add(detected("a"), detected("b")).endswith("Already in the project: 2.")
     office.add(detected("b") | {"id": "renamed download"})
-    add_articles(office.project, claims.read(office.project.path))
+    claims.read(office.project.path).save(export := office.folder / "export.jsonl")
+    office.add_file(export)
+    office.merge(office)
     assert office.corpus() == before
 
 
@@ -77,24 +68,6 @@ def test_another_text_under_a_used_id_is_kept_once(office):
         office.add({"id": "a", "text": "Ein anderer Text."})
     texts = [article.text[:6] for article in office.corpus().values()]
     assert texts == ["Brandl", "Ein an"]
-
-
-def test_a_colleagues_copy_is_merged_without_overwriting_decisions(office, tmp_path, caplog):
-    office.add(detected("a"))
-    (tmp_path / "laptop").mkdir()
-    copy = shutil.copyfile(office.project.path, tmp_path / "laptop" / "copy.evenhand")
-    laptop = Office(tmp_path / "laptop", copy)
-    office.code(1, [0])
-    laptop.code(1, [3], coder="Ada")
-    shown = laptop.code(1, [1], coder="Ben")["claims"][1]
-    add_articles(office.project, claims.read(copy))
-    laptop.step(1, change(shown, **span(2)), coder="Ben")
-    add_articles(office.project, claims.read(copy))
-    own = {
-        c.coder: c.start for k, c in office.corpus()["a"].coded_claims() if k.kind == "reference"
-    }
-    assert own == {"Ada": 0, "Ben": 38}
-    assert "Decisions made here were kept" in caplog.text
 
 
 def test_a_network_leaves_out_what_was_rejected(office, run, tmp_path):

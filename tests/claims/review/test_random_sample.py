@@ -132,3 +132,32 @@ def test_an_export_gives_the_same_count_unless_it_is_cut(office, drawn, tmp_path
     cut = write_jsonl(tmp_path / "cut.jsonl", read_jsonl(tmp_path / "export.jsonl")[1:])
     with pytest.raises(EvenhandError, match="drawn from 20 articles, but it holds 19"):
         claims.count(claims.read(cut))
+
+
+def test_an_article_that_was_read_before_the_draw_leaves_its_queue_and_is_not_blind(office):
+    office.add(detected(1), detected(2))
+    office.open(1)
+    office.call("POST", "sample", size=2)
+    assert office.call("GET", "queues/uncertain", visited=[1])["visited"] == []
+    for number in (1, 2):
+        office.code(number, [0])
+    assert [sampling_info(a).saw_suggestions for a in office.corpus().values()] == [True, False]
+
+
+def test_a_detector_that_learnt_from_the_sample_is_pointed_out_at_the_draw(office):
+    records = [detected(number) for number in range(3)]
+    records[0]["codings"][0]["trained_on"] = True
+    office.add(*records)
+    office.call("POST", "sample", size=3)
+    assert office.call("GET", "project")["totals"]["learnt_from_sample"] == 1
+
+
+def test_a_draw_is_not_undone_and_outlasts_a_file_that_is(office):
+    office.add(*map(detected, range(10)))
+    office.add(*map(detected, range(10, 20)))
+    office.call("POST", "sample", size=20)
+    office.call("DELETE", f"steps/{office.call('GET', 'steps')[0]['id']}", status=400)
+    assert "Of the random sample: 10." in office.undo("Added")
+    for number in office.queue("sample"):
+        office.code(number, [0])
+    assert count(office)["total"]["estimate"] == 10

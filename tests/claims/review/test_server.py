@@ -1,24 +1,20 @@
-import io
 import threading
-import zipfile
 
 import pytest
 
-from evenhand import EvenhandError, claims
-from evenhand.claims.detector_v1.config import read_config
+from evenhand import EvenhandError
 from evenhand.claims.review.jobs import Jobs
 from evenhand.claims.review.server import listen
-from evenhand.claims.schema import text_digest
+from evenhand.claims.review.wording import for_page
 from evenhand.progress import progress
-from tests.claims.review.office import ADDRESS, change, detected
-from tests.toy import toy_article
+from tests.claims.review.office import ADDRESS, detected
 
 
 @pytest.mark.parametrize(
     "headers",
     [
         {"Host": "elsewhere.invalid:8642"},
-        {"Host": "127.0.0.1:9"},
+        {"Host": "127.0.0.1.elsewhere.invalid:8642"},
         {"Origin": "http://elsewhere.invalid"},
         {"Origin": "http://127.0.0.1:9"},
         {"Origin": "null"},
@@ -80,57 +76,24 @@ def test_a_job_shows_its_progress_and_can_be_stopped():
     assert jobs.statuses()["detector"]["state"] == "stopped"
 
 
-def test_detecting_retraining_and_counting(office, toy_model):
-    office.add(*(toy_article(number) | {"claims": None} for number in range(200, 216)))
-    for _ in range(2):
-        office.detectors.adopt(toy_model)
-    assert office.job("jobs/detect", detector="Detector 1")["message"].endswith("read: 16.")
-    assert office.job("jobs/detect", detector="Detector 1")["message"].endswith("read again.")
-    office.client.put("/api/uploads/1?name=codes.csv", content="code,label\n1,Schulen\n2,Busse\n")
-    office.job("uploads/1/codebook")
-    assert office.job("jobs/detect", detector="Detector 1")["message"].endswith("read again.")
-    suggested = [each["claim"] for n in range(1, 17) for each in office.open(n)["claims"]]
-    assert {code for claim in suggested for code in claim.get("categories", [])} == {"1", "2"}
-    office.call("POST", "sample", size=4)
-    for number in office.queue("sample"):
-        office.code(number, [0])
-    assert "nothing to learn from" in office.job("jobs/retrain", detector="Detector 1")["message"]
-    reviewed = office.queue("uncertain")[:5]
-    for number in reviewed:
-        office.code(number, [0], categories=["1"])
-    before = office.open(reviewed[0])["claims"]
+def test_a_tunnel_may_use_another_port(office):
+    headers = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
+    assert office.client.get("/api/project", headers=headers).status_code == 200
 
-    assert office.job("jobs/retrain", detector="Detector 1")["state"] == "done"
-    info = read_config(office.folder / "p-detectors" / "2")
-    assert info.categories.codes == ["1", "2"]
-    assert info.training_articles == sorted(text_digest(office.open(n)["text"]) for n in reviewed)
-    assert office.job("jobs/detect", detector="Detector 2")["state"] == "done"
-    after = [each for each in office.open(reviewed[0])["claims"] if each["status"] != "open"]
-    assert [each["claim"] for each in after] == [each["claim"] for each in before]
-    folder = office.job("jobs/counts")["result"].split("/")[0]
-    saved = zipfile.ZipFile(io.BytesIO(office.client.get(f"/results/{folder}/counts.zip").content))
-    assert info.coder in saved.read("methods.txt").decode()
+
+def test_a_result_from_before_a_restart_says_where_to_make_it_again(office):
+    assert "Make this one again" in office.client.get("/results/0a/network.html").text
 
 
 @pytest.mark.parametrize(
-    ("suggestions", "actors"), [(False, ["Brandl"]), (True, ["Brandl", "Özoğuz"])]
+    ("message", "shown"),
+    [
+        ("a.csv is garbled. Save it again. Or add --encoding.", "a.csv is garbled. Save it again."),
+        ("It has no claims. Run `evenhand claims detect` first.", "It has no claims."),
+        ("Too few. --coder picks another.\nNext file.", "Too few.\nNext file."),
+        ("--min-weight is too high.", "the setting 'min weight' is too high."),
+        ("/tmp/x y/uploads/0a-1/Dir/a--b.txt is empty.", "Dir/a--b.txt is empty."),
+    ],
 )
-@pytest.mark.parametrize("suffix", ["xlsx", "csv", "dna"])
-def test_an_export_holds_the_claims_as_they_stand(office, tmp_path, suffix, suggestions, actors):
-    office.add(detected("a", {0: 0.9, 1: 0.8, 2: 0.6}), detected("b"))
-    first, _, last = office.open(1)["claims"]
-    office.step(1, change(first), change(last, "rejected"))
-    office.code(2, [])
-    result = office.job("jobs/export", suffix=suffix, suggestions=suggestions)["result"]
-    (tmp_path / f"out.{suffix}").write_bytes(office.client.get(f"/results/{result}").content)
-    exported = claims.read(tmp_path / f"out.{suffix}")
-    assert [claim.actor for article in exported for claim in article.claims or []] == actors
-
-
-def test_a_codebook_is_drafted_from_the_suggestions_and_taken_back(office):
-    office.add({"id": "plain", "text": "Es regnet."})
-    assert "Run the detector first" in office.job("jobs/codebook")["message"]
-    office.add(detected("a", {0: 0.9, 1: 0.9, 2: 0.9}))
-    draft = office.client.get(f"/results/{office.job('jobs/codebook')['result']}").content
-    office.client.put("/api/uploads/1", params={"name": "codebook.xlsx"}, content=draft)
-    assert office.job("uploads/1/codebook")["message"] == "The codebook has 2 categories."
+def test_messages_lose_their_advice_for_the_command_line(message, shown):
+    assert for_page(message) == shown

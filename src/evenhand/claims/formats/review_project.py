@@ -1,7 +1,8 @@
 """A review project, read as a corpus."""
 
 from evenhand.claims.formats.source import Probe, Records, Source
-from evenhand.claims.project.database import Project, is_project
+from evenhand.claims.project.database import is_project
+from evenhand.claims.project.opening import read_project
 from evenhand.claims.project.records import records
 
 
@@ -10,6 +11,6 @@ def recognises(probe: Probe) -> bool:
 
 
 def read(source: Source) -> Records:
-    project = Project(source.path)
-    for record in records(project, project.numbers()):
-        yield f"{source.path}, article '{record['id']}'", record
+    with read_project(source.path) as project:
+        for record in records(project, project.numbers()):
+            yield f"{source.path}, article '{record['id']}'", record

@@ -1,1 +1,1 @@
-"""A review project's storage: one SQLite file."""
+"""A review project's storage: one SQLite file, in which everything follows from a history."""

@@ -1,83 +1,46 @@
-"""Actors, organizations and categories to complete as they are typed."""
+"""Actors, organizations and concepts to complete as they are typed."""
 
-import json
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from evenhand.claims.project.database import Database, Project
+from evenhand.claims.project.database import Database
+from evenhand.claims.project.entities import directory
+from evenhand.claims.project.index import keywords, matching
 from evenhand.claims.schema import Record
 
-Field = Literal["actor", "organization", "category"]
+Field = Literal["actor", "organization", "concept"]
 _OFFERED = 8
 
 
-def keywords(text: str) -> str:
-    """Blind to case and accents, each word after a space: "ozo" finds Özoğuz."""
-    letters = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i"))
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return "".join(f" {word}" for word in re.findall(r"[^\W_]+", plain))
+def complete(db: Database, field: Field, typed: str, only: str | None = None) -> list[Record]:
+    """Return the names that fit, the most used first. Any earlier name or code finds them too.
 
-
-def matching(typed: str) -> tuple[str, list[str]]:
-    """A condition in SQL, and its values: each typed word begins one of the keywords."""
-    words = keywords(typed).split()[:20]
-    return " AND ".join(["1", *["instr(keywords, ?)"] * len(words)]), [f" {w}" for w in words]
-
-
-class Census:
-    """The names in some claims, with what was last said of each actor."""
-
-    def __init__(self) -> None:
-        self._uses: Counter[tuple[Field, str]] = Counter()
-        self._about: dict[tuple[Field, str], tuple[str | None, str | None]] = {}
-
-    def add(self, claims: Iterable[Record]) -> None:
-        for claim in claims:
-            self._uses.update(("category", code) for code in claim.get("categories") or [])
-            if organization := claim.get("organization"):
-                self._uses["organization", organization] += 1
-            if actor := claim.get("actor"):
-                self._uses["actor", actor] += 1
-                kind, known = self._about.get(("actor", actor), (None, None))
-                self._about["actor", actor] = claim.get("actor_kind") or kind, organization or known
-
-    def entries(self) -> Iterator[tuple[object, ...]]:
-        """As rows of the table `names`."""
-        for key, uses in self._uses.items():
-            yield *key, keywords(key[1]), uses, *self._about.get(key, (None, None))
-
-
-def learn(db: Database, claims: Iterable[Record]) -> None:
-    census = Census()
-    census.add(claims)
-    db.executemany(
-        "INSERT INTO names VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (field, name) DO UPDATE SET "
-        "actor_kind = coalesce(excluded.actor_kind, actor_kind), "
-        "organization = coalesce(excluded.organization, organization)",
-        census.entries(),
-    )
-
-
-def category_labels(project: Project) -> dict[str, str]:
-    return dict(json.loads(project.setting("labels") or "{}"))
-
-
-def complete(project: Project, field: Field, typed: str) -> list[Record]:
-    """The most used first. A codebook's categories are found by their labels too."""
+    With `only`, what other coders have typed is left out, so that it can't sway that coder.
+    """
     condition, words = matching(typed)
-    rows = project.rows(
-        f"SELECT name, actor_kind, organization FROM names WHERE field = ? AND {condition} "
-        f"ORDER BY name = ? DESC, uses DESC, name LIMIT {_OFFERED}",
-        *(field, *words, typed.strip()),
-    )
-    if field != "category":
-        return [dict(row) for row in rows]
-    labels = category_labels(project)
-    listed = [c for c in labels if all(w in keywords(f"{c} {labels[c]}") for w in words)]
-    used = [row["name"] for row in rows]
-    codes = list(dict.fromkeys(listed + used if words else used + listed))
-    codes.sort(key=lambda code: typed.strip() not in (code, labels.get(code)))
-    return [{"name": code, "label": labels.get(code)} for code in codes[:_OFFERED]]
+    entities, uses, about = directory(db).of(field), Counter[str](), dict[str, Record]()
+    # An organization is offered also if it has only spoken for itself.
+    fields = "field = ? OR actor_kind = 'organization'" if field == "organization" else "field = ?"
+    for row in db.execute(
+        f"SELECT key, uses, actor_kind, organization FROM names WHERE ({fields}) AND {condition} "
+        "AND coder IN ('', coalesce(?, coder)) ORDER BY key = ? DESC, uses DESC LIMIT 200",
+        (field, *words, only, typed.strip()),
+    ):
+        uses[root := entities.root(row["key"])] += row["uses"]
+        about[root] = {k: row[k] for k in ("actor_kind", "organization") if row[k]} | about.get(
+            root, {}
+        )
+    for root in entities.roots() if words or field == "concept" else []:
+        names = f"{entities.name(root)} {entities.get(root, 'code') or ''}"
+        if root not in uses and all(word in keywords(names) for word in words):
+            uses[root] = 0
+
+    def rank(root: str) -> tuple[object, ...]:
+        is_exact = typed.strip() in (entities.name(root), entities.get(root, "code"))
+        is_listed = entities.get(root, "listed") is not None
+        return not is_exact, not is_listed, -uses[root], entities.get(root, "listed") or 0, root
+
+    chosen = sorted(uses, key=rank)[:_OFFERED]
+    if field == "concept":
+        return [{"name": entities.name(k), "code": entities.get(k, "code")} for k in chosen]
+    return [{"name": root, **(about.get(root, {}) if field == "actor" else {})} for root in chosen]

@@ -1,4 +1,4 @@
-"""A review project: one SQLite file.
+"""A review project's file, and transactions on it.
 
 It keeps a rollback journal, not a write-ahead log, so that finished work is in the file itself.
 A reader then blocks writers, which is why all long work goes in batches.
@@ -7,22 +7,18 @@ A reader then blocks writers, which is why all long work goes in batches.
 import json
 import secrets
 import sqlite3
-import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from evenhand import sqlite_files
-from evenhand.claims.codebook import read_codebook
-from evenhand.errors import EvenhandError, UnreadableFileError
-from evenhand.runs import check_output_file, replacing_file
+from evenhand.errors import UnreadableFileError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = b"EvHd"
 _SECONDS_TO_WAIT = 30
 
@@ -37,50 +33,33 @@ def is_project(head: bytes) -> bool:
     return head.startswith(sqlite_files.SIGNATURE) and head[68:72] == _APPLICATION_ID
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
+def is_project_file(path: Path) -> bool:
+    with path.open("rb") as file:
+        return is_project(file.read(100))
 
 
 def dump(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def create_tables(db: Database, identity: str | None = None) -> None:
+    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+    mark = f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}"
+    db.executescript(f"BEGIN; {mark}; {schema} COMMIT;")
+    settings = {"format_version": FORMAT_VERSION, "identity": identity or secrets.token_hex(8)}
+    db.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
+
+
 class Project:
+    """A project's file. `opening.open_project` returns one that is ready for use."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._turn = threading.Lock()  # hands over at once, where SQLite sleeps and tries again
-        with path.open("rb") as file:
-            if not is_project(file.read(100)):
-                raise UnreadableFileError(
-                    f"{path} is not a review project. Name the project first, and then the "
-                    f"articles to add: evenhand claims review my-project.evenhand {path}"
-                )
-        if (version := self.setting("format_version")) != FORMAT_VERSION:
-            raise UnreadableFileError(
-                f"{path} has format_version {version!r}, and this release reads {FORMAT_VERSION}. "
-                "Upgrade Evenhand."
-            )
-
-    @classmethod
-    def open_or_create(cls, path: Path) -> Self:
-        if path.is_dir():
-            raise EvenhandError(
-                f"{path} is a folder, and a project is one file. Name the project first, and then "
-                f"the articles to add: evenhand claims review my-project.evenhand {path}"
-            )
-        if not path.exists() or not path.stat().st_size:
-            check_output_file(path, force=True)
-            with replacing_file(path) as staged, closing(sqlite3.connect(staged)) as db, db:
-                schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-                mark = f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}"
-                db.executescript(f"BEGIN; {mark}; {schema} COMMIT;")
-                settings = {"format_version": FORMAT_VERSION, "identity": secrets.token_hex(8)}
-                db.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
-        return cls(path)
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[Database]:
-        """On the disk when the block ends, or not at all."""
+        """Yield a connection whose changes are on the disk when the block ends, or not at all."""
         address = f"{sqlite_files.address(self.path.absolute())}?mode=rw"
         try:
             with (
@@ -101,21 +80,25 @@ class Project:
         with self.transaction() as db:
             return db.execute(query, values).fetchall()
 
+    def value(self, query: str, *values: object) -> Any:
+        found = self.rows(query, *values)
+        return found[0][0] if found else None
+
     def numbers(self, condition: str = "1", *values: object) -> list[int]:
-        """Of the articles that meet a condition in SQL."""
-        query = f"SELECT number FROM articles WHERE {condition} ORDER BY number"
+        """Return the articles that meet a condition in SQL, in the order that all copies share."""
+        query = f"SELECT number FROM articles WHERE {condition} ORDER BY added, key"
         return [number for (number,) in self.rows(query, *values)]
 
     def setting(self, key: str) -> Any:
-        found = self.rows("SELECT value FROM settings WHERE key = ?", key)
-        return found[0]["value"] if found else None
+        return self.value("SELECT value FROM settings WHERE key = ?", key)
 
     def store_settings(self, **settings: object) -> None:
         with self.transaction(write=True) as db:
             db.executemany("REPLACE INTO settings VALUES (?, ?)", settings.items())
 
 
-# Long work on a project goes in short transactions, between which decisions are saved.
+# As the right side of IN, it takes a list of any length as one value: `dump(list)`.
+LISTED = "(SELECT value FROM json_each(?))"
 
 T = TypeVar("T")
 
@@ -124,35 +107,15 @@ _PAUSE = 0.002  # locks keep no queue: one who waits must find it free
 
 
 def batches(items: Iterable[T], size: int = _SIZE) -> Iterator[list[T]]:
+    """Cut long work into short transactions, between which decisions are saved."""
     stream = iter(items)
     while batch := list(islice(stream, size)):
         yield batch
         time.sleep(_PAUSE)
 
 
-# A project's codebook. The file itself is kept in the project.
-
-
-def store_codebook(project: Project, path: Path) -> str:
-    labels = read_codebook(path).labels
-    project.store_settings(codebook=path.read_bytes(), codebook_name=path.name, labels=dump(labels))
-    return f"The codebook has {len(labels):,} categories."
-
-
-@contextmanager
-def codebook_file(project: Project) -> Iterator[Path | None]:
-    if (content := project.setting("codebook")) is None:
-        yield None
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        # Its own name may come from another system, and be none on this one.
-        path = Path(folder) / f"codebook{Path(project.setting('codebook_name')).suffix}"
-        path.write_bytes(content)
-        yield path
-
-
 def detectors_folder(project: Path) -> Path:
-    """Where the page keeps the detectors that it trains, numbered from 1."""
+    """Return where the page keeps the detectors that it trains, numbered from 1."""
     return project.with_name(f"{project.stem}-detectors")
 
 

@@ -1,81 +1,114 @@
-"""What each coder has decided on an article: a log to which one only adds."""
+"""What a coder has decided on a claim or an article, and which suggestions that answers."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from evenhand.claims.project.database import Database, dump, now
-from evenhand.claims.schema import Record
+from evenhand.claims.project.entities import Directory
+from evenhand.claims.project.history import Change, Register, digest
+from evenhand.claims.schema import Record, present
 
 Verdict = Literal["accepted", "rejected", "finished", "reopened"]
 WHOLE_ARTICLE = "article"  # the subject that is finished or reopened
+IMPORTED = "imported-"  # begins the subject of a claim that came in a file
+ADDED = "added-"  # and of one that was marked by hand
 
 
 @dataclass(frozen=True)
 class Decision:
+    """The value that holds for one subject.
+
+    Beside its `verdict` and `claim`, it may have `was`, the suggestion that it answers, and
+    `declined`, the concepts that the coder didn't want. A finish has `claims`: the subjects that
+    stood accepted.
+    """
+
     subject: str
-    verdict: Verdict
-    claim: Record  # empty for the whole article
-    number: int | None = None
-    step: str | None = None
-    time: str | None = None
+    change: Change
+    register: Register
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.change.value["verdict"]  # type: ignore[no-any-return]
+
+    @property
+    def claim(self) -> Record:
+        return self.change.value.get("claim") or {}
+
+    @property
+    def was(self) -> Record | None:
+        return self.change.value.get("was")  # type: ignore[no-any-return]
+
+    @property
+    def since(self) -> str:
+        return self.register.live[0].time
+
+
+Decisions = Mapping[str, Decision]
+
+
+def is_finished(decisions: Decisions) -> bool:
+    return WHOLE_ARTICLE in decisions and decisions[WHOLE_ARTICLE].verdict == "finished"
+
+
+def accepted(decisions: Decisions) -> list[Decision]:
+    found = (each for each in decisions.values() if each.verdict == "accepted")
+    return sorted(found, key=lambda each: (each.claim["start"], each.since))
+
+
+def essence(claim: Record) -> Record:
+    """Return what tells one suggestion from another."""
+    return present({k: claim.get(k) for k in ("start", "end", "actor", "categories", "polarity")})
+
+
+def key_of(claim: Record) -> str:
+    """Return a suggestion's subject, which the next detector's has too if it says the same."""
+    return f"{claim['start']}-{claim['end']}-{digest(essence(claim), length=8)}"
 
 
 @dataclass(frozen=True)
-class Work:
-    """One coder on one article, inside a transaction."""
+class Suggestions:
+    """One model's reading of an article."""
 
-    db: Database
-    article: int
-    coder: str
+    coding: Record
+    claims: Sequence[Record]
+    time: str
 
-    def current_decisions(self) -> dict[str, Decision]:
-        """The decision that holds for each subject."""
-        rows = self.db.execute(
-            "SELECT subject, verdict, claim, number, step, time FROM decisions "
-            "WHERE article = ? AND coder = ? AND undone IS NULL ORDER BY number",
-            (self.article, self.coder),
-        )
+    def unanswered(self, decisions: Iterable[Decision], names: Directory) -> dict[str, Record]:
+        """Return by key the claims that none of these decisions answers.
+
+        A decision on one of these claims answers that one alone. One that was made before them,
+        or elsewhere, answers all that may be the same statement.
+        """
+        keyed = {key_of(claim): claim for claim in self.claims}
+        answered, others = set(), list[Record]()
+        for each in decisions:
+            is_accepted = each.verdict == "accepted"
+            if each.was and key_of(each.was) in keyed:
+                answered.add(key_of(each.was))
+            elif each.was:
+                others += [each.was, each.claim] if is_accepted else [each.was]
+            elif is_accepted and (each.subject.startswith(IMPORTED) or each.since < self.time):
+                others.append(each.claim)
         return {
-            subject: Decision(subject, verdict, json.loads(claim or "{}"), *rest)
-            for subject, verdict, claim, *rest in rows
+            key: claim
+            for key, claim in keyed.items()
+            if key not in answered and not any(_may_be_same(claim, o, names) for o in others)
         }
 
-    def add(self, decisions: Iterable[Decision], step: str | None) -> None:
-        self.db.executemany(
-            "INSERT INTO decisions (step, article, coder, time, subject, verdict, claim) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [
-                (step, self.article, self.coder, now(), d.subject, d.verdict, dump(d.claim))
-                for d in decisions
-            ],
-        )
-        self._note_finish()
 
-    def undo(self, step: str | None) -> None:
-        """None undoes what was imported."""
-        self.db.execute(
-            "UPDATE decisions SET undone = ? "
-            "WHERE article = ? AND coder = ? AND step IS ? AND undone IS NULL",
-            (now(), self.article, self.coder, step),
-        )
-        self._note_finish()
-
-    def saw_suggestions(self) -> bool:
-        query = "SELECT 1 FROM work WHERE article = ? AND coder = ? AND saw_suggestions"
-        return bool(self.db.execute(query, (self.article, self.coder)).fetchone())
-
-    def note(self, column: Literal["finished", "saw_suggestions", "coding"], value: object) -> None:
-        key = self.article, self.coder
-        self.db.execute("INSERT OR IGNORE INTO work (article, coder) VALUES (?, ?)", key)
-        self.db.execute(
-            f"UPDATE work SET {column} = ? WHERE article = ? AND coder = ?", (value, *key)
-        )
-
-    def _note_finish(self) -> None:
-        self.note("finished", is_finished(self.current_decisions()))
+def _may_be_same(one: Record, other: Record, names: Directory) -> bool:
+    if one["end"] <= other["start"] or other["end"] <= one["start"]:
+        return False
+    actors = {names.actors.root(c["actor"]) for c in (one, other) if c.get("actor")}
+    concepts = [specific_concepts(claim, names) for claim in (one, other)]
+    # Concepts that the codebook has since lost say nothing against its new ones.
+    if names.concepts.listed:
+        concepts = [set(filter(names.concepts.is_listed, own)) for own in concepts]
+    return len(actors) < 2 and (not all(concepts) or bool(concepts[0] & concepts[1]))
 
 
-def is_finished(decisions: dict[str, Decision]) -> bool:
-    return WHOLE_ARTICLE in decisions and decisions[WHOLE_ARTICLE].verdict == "finished"
+def specific_concepts(claim: Record, names: Directory) -> set[str]:
+    """Return a claim's concepts, without the major ones that its others imply."""
+    roots = set(map(names.concepts.root, claim.get("categories") or []))
+    return roots - set(map(names.concepts.parent, roots))

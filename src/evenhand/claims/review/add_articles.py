@@ -1,127 +1,125 @@
 """Add articles to a project, with their codings. Adding them again changes nothing."""
 
 import hashlib
-import json
 import logging
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection
+from itertools import count
 
 from evenhand.claims.corpus import Corpus
+from evenhand.claims.formats.dna.attributes import take_carried
 from evenhand.claims.gold import some
-from evenhand.claims.project.autocomplete import keywords
-from evenhand.claims.project.database import Database, Project, batches, dump
-from evenhand.claims.project.decisions import WHOLE_ARTICLE, Decision, Work
-from evenhand.claims.project.suggestions import store_suggestions, take_stock
-from evenhand.claims.schema import SAMPLING_KEY, Article, Coding, sampling_info, text_digest
+from evenhand.claims.project.article import ArticleState, article_key
+from evenhand.claims.project.database import Database, Project, batches
+from evenhand.claims.project.dna_settings import keep_dna_settings
+from evenhand.claims.project.entities import directory
+from evenhand.claims.project.history import Address, Step, record, register
+from evenhand.claims.project.index import list_article, rank_rare_actors, writing
+from evenhand.claims.project.suggestions import store_suggestions
+from evenhand.claims.review.imported_codings import Adoption
+from evenhand.claims.schema import SAMPLING_KEY, Article, Record, sampling_info, text_digest
 from evenhand.progress import progress
 
 log = logging.getLogger(__name__)
 
-_HEADING_LENGTH = 120
+_NEWS = {
+    "claims": "Coded claims added",
+    "changed": "Claims changed",
+    "removed": "Claims removed, as the file no longer has them",
+    "finished": "Articles that count as finished",
+    "suggestions": "Suggestions",
+    "dna": "Entities with colours or attributes from DNA",
+}
 
 
-@dataclass
-class _Receipt:
-    newest: int  # the last article's number before this import
-    added: int = 0
-    renamed: list[str] = field(default_factory=list)
-    overruled: list[str] = field(default_factory=list)
+def add_articles(project: Project, corpus: Corpus, step: Step, tabled: Collection[str] = ()) -> str:
+    """Add a corpus as one step, and say what that changed.
 
-
-def add_articles(project: Project, corpus: Corpus) -> str:
-    """Says what became of them."""
-    receipt = _Receipt(project.rows("SELECT coalesce(max(number), 0) FROM articles")[0][0])
+    `tabled` has the ids of the project's own articles whose claims come from a table.
+    """
+    intake = _Intake(step, project.value("SELECT coalesce(max(number), 0) FROM articles"), tabled)
     with progress("Adding articles", len(corpus)) as advance:
         for batch in batches(corpus):
-            with project.transaction(write=True) as db:
+            with writing(project) as db:
                 for article in batch:
-                    _take(db, article, receipt)
+                    intake.take(db, article)
             advance(len(batch))
-    take_stock(project)
-    if receipt.renamed:
-        log.warning("New texts whose ids were taken have a longer id: %s", some(receipt.renamed))
-    if receipt.overruled:
-        log.warning("Decisions made here were kept over the file's: %s", some(receipt.overruled))
-    known = len(corpus) - receipt.added
-    return f"Articles added: {receipt.added:,}. Already in the project: {known:,}."
+    rank_rare_actors(project)
+    if intake.renamed:
+        log.warning("New texts whose ids were taken have a longer id: %s", some(intake.renamed))
+    tally = intake.tally
+    known = len(corpus) - tally["articles"]
+    news = [f"{words}: {tally[key]:,}." for key, words in _NEWS.items() if tally[key]]
+    return " ".join(
+        [f"Articles added: {tally['articles']:,}. Already in the project: {known:,}.", *news]
+    )
 
 
-def _take(db: Database, article: Article, receipt: _Receipt) -> None:
-    digest = hashlib.sha256(article.model_dump_json().encode()).hexdigest()[:24]
-    if not db.execute("INSERT OR IGNORE INTO imports VALUES (?)", (digest,)).rowcount:
-        return  # or the command that opens a project would bring back old suggestions each day
-    number = _find(db, article, receipt.newest)
-    if number is None:
-        name = _free_id(db, article)
-        number = _insert(db, article.model_copy(update={"id": name}))
-        receipt.added += 1
-        receipt.renamed += [name] if name != article.id else []
-    # A colleague's copy brings their decisions. Its suggestions may be older than these.
-    store_suggestions(db, number, article, replace=not sampling_info(article))
-    people = [coding for coding in article.all_codings() if coding.kind == "reference"]
-    adopted = [_adopt(Work(db, number, coding.coder), article, coding) for coding in people]
-    receipt.overruled += [] if all(adopted) else [article.id]
+class _Intake:
+    def __init__(self, step: Step, newest: int, tabled: Collection[str]) -> None:
+        self._step, self._tabled = step, tabled
+        self._newest = newest  # the last article's number before this import
+        self.tally, self.renamed = Counter[str](), list[str]()
+
+    def take(self, db: Database, article: Article) -> None:
+        as_given = hashlib.sha256(article.model_dump_json().encode()).hexdigest()[:24]
+        value: Record = {"given": as_given}
+        if "dna" in (article.model_extra or {}):
+            carried = take_carried(bare := article.to_dict()).model_dump(exclude_defaults=True)
+            self.tally["dna"] += keep_dna_settings(db, self._step, carried, directory(db))
+            article = Article.model_validate(bare)
+        if (key := self._find(db, article)) is None:
+            key, value["record"] = _free_key(db, article), self._record(db, article)
+            self.tally["articles"] += 1
+        elif _was_given(db, key, as_given):
+            return  # or the command that opens a project would bring back old suggestions each day
+        is_table, before = article.id in self._tabled, db.total_changes
+        if "record" in value:
+            record(db, self._step, Address("article", key), value)
+        state = ArticleState(db, list_article(db, key) or 0)
+        # An export's suggestions may be older than the project's.
+        is_export = is_table or bool(sampling_info(article))
+        self.tally["suggestions"] += store_suggestions(state, self._step, article, not is_export)
+        Adoption(state, self._step, self.tally, is_table, is_export).take(article)
+        if "record" not in value and db.total_changes > before:
+            record(db, self._step, Address("article", key), value)
+
+    def _find(self, db: Database, article: Article) -> str | None:
+        """Return the same text under the same id, or from an earlier file that was renamed."""
+        row = db.execute(
+            "SELECT key FROM articles WHERE id IN (:id, :longer) AND +digest = :digest UNION ALL "
+            "SELECT key FROM articles WHERE digest = :digest AND number <= :newest "
+            "AND date IS :date AND source IS :source LIMIT 1",
+            article.model_dump(include={"id", "date", "source"})
+            | {"longer": _longer_id(article), "digest": text_digest(article.text)}
+            | {"newest": self._newest},
+        ).fetchone()
+        return row["key"] if row else None
+
+    def _record(self, db: Database, article: Article) -> Record:
+        apart = {"claims", "codings"} | ({SAMPLING_KEY} if sampling_info(article) else set())
+        found = article.model_dump(mode="json", exclude_unset=True, exclude=apart)
+        # Archives give every download the same file name, and so its articles the same ids.
+        if db.execute("SELECT 1 FROM articles WHERE id = ?", (article.id,)).fetchone():
+            found["id"] = _longer_id(article)
+            self.renamed.append(found["id"])
+        return found
 
 
-def _find(db: Database, article: Article, newest: int) -> int | None:
-    """The same text under the same id, or from a file that was added before and then renamed."""
-    row = db.execute(
-        "SELECT number FROM articles WHERE id IN (:id, :longer) AND +digest = :digest UNION ALL "
-        "SELECT number FROM articles WHERE digest = :digest AND number <= :newest "
-        "AND date IS :date AND source IS :source LIMIT 1",
-        article.model_dump(include={"id", "date", "source"})
-        | {"longer": _longer_id(article), "digest": text_digest(article.text), "newest": newest},
-    ).fetchone()
-    return row["number"] if row else None
+def _was_given(db: Database, key: str, digest: str) -> bool:
+    held = register(db, Address("article", key)).live
+    return any(each.value.get("given") == digest for each in held) or bool(
+        db.execute("SELECT 1 FROM imports WHERE digest = ?", (digest,)).fetchone()
+    )
 
 
 def _longer_id(article: Article) -> str:
     return f"{article.id}~{text_digest(article.text)}"
 
 
-def _free_id(db: Database, article: Article) -> str:
-    """Archives give every download the same file name, and so its articles the same ids."""
-    is_taken = db.execute("SELECT 1 FROM articles WHERE id = ?", (article.id,)).fetchone()
-    return _longer_id(article) if is_taken else article.id
-
-
-def _insert(db: Database, article: Article) -> int:
-    opening = article.title or article.text.strip().partition("\n")[0] or article.id
-    heading = " ".join(opening[:_HEADING_LENGTH].split())
-    findable = keywords(" ".join(filter(None, [heading, article.id, article.source, article.date])))
-    identity = article.id, text_digest(article.text), article.group or article.id
-    number = db.execute(
-        "INSERT INTO articles (id, digest, story, date, source, heading, keywords) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (*identity, article.date, article.source, heading, findable),
-    ).lastrowid
-    apart = {"claims", "codings"} | ({SAMPLING_KEY} if sampling_info(article) else set())
-    record = article.model_dump(mode="json", exclude_unset=True, exclude=apart)
-    db.execute("INSERT INTO records VALUES (?, ?)", (number, dump(record)))
-    return number or 0
-
-
-def _adopt(work: Work, article: Article, coding: Coding) -> bool:
-    """Take over a person's coding. False if it differs from what they have decided here."""
-    claims = [claim for owner, claim in article.coded_claims() if owner.coder == coding.coder]
-    decisions = [Decision(f"imported-{n}", "accepted", c.to_dict()) for n, c in enumerate(claims)]
-    decisions += [Decision(WHOLE_ARTICLE, "finished", {})] if coding.complete else []
-    current = list(work.current_decisions().values())
-    if _gist(current) == _gist(decisions):
-        return True
-    if any(decision.step for decision in current):
-        return False
-    if current:
-        work.undo(None)
-    work.add(decisions, None)
-    work.note("coding", dump(coding.to_dict()))
-    if (origin := sampling_info(article)) and origin.saw_suggestions:
-        work.note("saw_suggestions", True)
-    return True
-
-
-def _gist(decisions: list[Decision]) -> list[str]:
-    return sorted(
-        json.dumps(each.claim | {"coder": None, "id": None}, sort_keys=True)
-        for each in decisions
-        if each.verdict in ("accepted", "finished")
+def _free_key(db: Database, article: Article) -> str:
+    keys = (
+        article_key(text_digest(article.text), article.date, article.source, n) for n in count()
     )
+    query = "SELECT 1 FROM articles WHERE key = ?"
+    return next(key for key in keys if not db.execute(query, (key,)).fetchone())

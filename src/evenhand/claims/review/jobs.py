@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Literal
 
+from evenhand.claims.review.wording import for_page
 from evenhand.claims.schema import Record
 from evenhand.errors import EvenhandError
 from evenhand.progress import watched_by
 
-Lane = Literal["files", "detector", "results"]  # each takes one job at a time
+# Each takes one job at a time.
+Lane = Literal["files", "concepts", "proposals", "detector", "actors", "validation", "results"]
 _MOST_WARNINGS = 50
 
 
@@ -20,6 +22,7 @@ _MOST_WARNINGS = 50
 class Outcome:
     message: str
     result: str | None = None  # a file to show or download, by its path under the results
+    details: Record | None = None  # for the page to draw, such as questions to answer
 
 
 class _Stopped(BaseException):
@@ -37,7 +40,7 @@ class Job(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.thread == self.thread.ident and len(self.status["warnings"]) < _MOST_WARNINGS:
-            self.status["warnings"].append(record.getMessage())
+            self.status["warnings"].append(for_page(record.getMessage()))
 
     def _run(self, work: Callable[[], Outcome]) -> None:
         logging.getLogger("evenhand").addHandler(self)
@@ -53,7 +56,7 @@ class Job(logging.Handler):
             end = {"state": "failed", "message": f"Evenhand failed ({error!r}). Please report it."}
         finally:
             logging.getLogger("evenhand").removeHandler(self)
-        self.status = self.status | end
+        self.status = self.status | end | {"message": for_page(end["message"])}
 
     def _watch(self, task: str, total: int) -> Callable[[int], None]:
         started, done = time.monotonic(), 0

@@ -1,27 +1,42 @@
-"""What the page hands out: counts, networks, drafts and exports, made in a temporary folder."""
+"""What the page hands out: counts, networks, figures and exports, made in a temporary folder."""
 
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from evenhand import tables
-from evenhand.claims.corpus import Corpus, spool
-from evenhand.claims.counts.count import count
-from evenhand.claims.networks.network import network
-from evenhand.claims.project.database import Project, codebook_file
-from evenhand.claims.project.records import records
-from evenhand.claims.review.jobs import Outcome
-from evenhand.claims.review.suggest import RuntimeOptions
-from evenhand.claims.schema import Article
-from evenhand.errors import EvenhandError
-from evenhand.progress import progress
+from pydantic import BaseModel
 
-Format = Literal["xlsx", "csv", "dna", "jsonl"]
-Picture = Literal["twomode", "onemode"]
+from evenhand import tables
+from evenhand.claims.counts.count import count
+from evenhand.claims.networks.network import Network, network
+from evenhand.claims.networks.settings import Stance
+from evenhand.claims.project.concepts import codebook_file, codebook_rows
+from evenhand.claims.project.database import Project
+from evenhand.claims.project.entities import directory
+from evenhand.claims.review.jobs import Outcome
+from evenhand.claims.review.snapshots import as_they_stand, named, sample_snapshot, snapshot
+from evenhand.claims.validation.validate import validate
+from evenhand.errors import EvenhandError
+from evenhand.numerals import counted
+
+
+class Export(BaseModel):
+    suffix: Literal["xlsx", "csv", "dna", "jsonl"]
+    suggestions: bool = False
+    every_coder: bool = False
+
+
+class NetworkChoice(BaseModel):
+    picture: Literal["twomode", "onemode"] = "twomode"
+    rows: Literal["actor", "organization"] = "actor"
+    suggestions: bool = False
+
+
+class FigureChoice(NetworkChoice):
+    figure: Literal["network", "stances", "timeline"] = "network"
+    suffix: Literal["pdf", "svg", "png"] = "pdf"
 
 
 @dataclass(frozen=True)
@@ -30,70 +45,117 @@ class Results:
     folder: Path
 
     def counts(self, precision: float) -> Outcome:
-        report = count(self._snapshot(), precision=precision)
+        report = count(snapshot(self.project, named(self.project)), precision=precision)
         place = self._new_place()
         shutil.make_archive(str(place / "counts"), "zip", report.save(place / "counts").parent)
-        return self._outcome("The counts are ready.", place / "counts" / "report.html")
+        figures = report.to_dict()
+        total = f"{figures['total']['estimate']:,.0f}"
+        said = f"There are {'exactly' if figures['exact'] else 'about'} {total} claims."
+        return self._outcome(said, place / "counts" / "report.html")
 
-    def network(self, picture: Picture, suggestions: bool) -> Outcome:
-        corpus = self._snapshot(partial(_current_claims, suggestions=suggestions))
-        if not any(c.actor and c.categories for article in corpus for c in article.claims or []):
-            raise EvenhandError(
-                "A network links actors through categories, and no claim has both yet. While you "
-                "review, press W to say who makes a claim, and C to give it a category. Or choose "
-                "a codebook, run the detector, and include its suggestions here."
+    def validation(self) -> Outcome:
+        """Compare the suggestions with the finished part of the random sample."""
+        names = named(self.project)
+        with codebook_file(names.concepts, named=True) as codebook:
+            report = validate(sample_snapshot(self.project, names), codebook=codebook)
+        figures, page = report.to_dict(), report.save(self._new_place() / "validation")
+        details = {
+            key: figures[key]
+            for key in (
+                "verdict",
+                "articles",
+                "edges",
+                "edges_all_organizations",
+                "correlation",
+                "intervals",
             )
-        has_stances = picture == "onemode" and any(
-            c.polarity for a in corpus for c in a.claims or []
-        )
-        with codebook_file(self.project) as codebook:
-            found = network(
-                corpus,
-                type=picture,
-                stance="congruence" if has_stances else "ignore",
-                codebook=codebook,
-            )
-            place = self._new_place()
-            for name in ("network.html", "network.graphml"):
-                found.save(place / name)
+        }
+        return replace(self._outcome(figures["advice"], page), details=details)
+
+    def network(self, choice: NetworkChoice) -> Outcome:
+        found, place = self._network(choice), self._new_place()
+        for name in ("network.html", "network.graphml"):
+            found.save(place / name)
         return self._outcome("The network is ready.", place / "network.html")
 
-    def export(self, suffix: Format, suggestions: bool) -> Outcome:
-        """A corpus file holds everything, so that counts can be repeated from it."""
-        narrowed = partial(_current_claims, suggestions=suggestions)
-        corpus = self._snapshot() if suffix == "jsonl" else self._snapshot(narrowed)
-        path = self._new_place() / f"{self.project.path.stem}.{suffix}"
-        corpus.save(path)
+    def figure(self, choice: FigureChoice) -> Outcome:
+        path = self._new_place() / f"{self.project.path.stem}-{choice.figure}.{choice.suffix}"
+        self._network(choice).save(path, figure=choice.figure)
         return self._outcome(f"{path.name} is ready.", path)
 
-    def codebook(self, machine: RuntimeOptions) -> Outcome:
-        from evenhand.claims.categories.clustering import draft_codebook
-
-        corpus = self._snapshot(partial(_current_claims, suggestions=True))
-        if not any(article.claims for article in corpus):
-            raise EvenhandError("A draft is made from claims. Run the detector first.")
-        path = self._new_place() / "codebook.xlsx"
-        tables.write(draft_codebook(corpus, None, machine.embedder, machine.device, seed=0), path)
-        return self._outcome(
-            "The draft is ready. Rename, merge or delete its rows in a spreadsheet. Then choose it "
-            "as the codebook, and run the detector again to sort the suggestions.",
-            path,
+    def _network(self, choice: NetworkChoice) -> Network:
+        """With suggestions, the finished articles show how much each is to weigh."""
+        names = named(self.project)
+        narrowing = (
+            [] if choice.suggestions else [as_they_stand(suggestions=False, every_coder=True)]
         )
+        corpus = snapshot(self.project, names, *narrowing)
+        if not any(c.actor and c.categories for article in corpus for c in article.claims or []):
+            raise EvenhandError(
+                "A network links actors through concepts, and no claim has both yet. Choose or "
+                "draft a codebook, and confirm the concepts that are proposed for your claims"
+                + (
+                    ", or run the detector again."
+                    if choice.suggestions
+                    else ", or include the suggestions."
+                )
+            )
+        stance: Stance = "congruence" if choice.picture == "onemode" else "ignore"
+        has_stances = any(c.polarity for article in corpus for c in article.claims or [])
+        with codebook_file(names.concepts, named=True) as codebook:
+            return network(
+                corpus,
+                type=choice.picture,
+                rows=choice.rows,
+                stance=stance if has_stances else "ignore",
+                codebook=codebook,
+            )
 
-    def _snapshot(self, change: Callable[[Article], Article] = lambda article: article) -> Corpus:
-        """A copy, because the review goes on while a result takes several passes."""
-        numbers = self.project.numbers()
-        if not numbers:
-            raise EvenhandError("The project has no articles yet. Add some first.")
+    def export(self, choice: Export) -> Outcome:
+        path = self._new_place() / f"{self.project.path.stem}.{choice.suffix}"
+        if choice.suffix == "jsonl":  # it holds everything, so that counts can be repeated from it
+            corpus = snapshot(self.project)
+            corpus.save(path)
+            held = f"{counted(len(corpus), 'article')}, with every coder's and detector's claims"
+            return self._outcome(f"{path.name} has {held}.", path)
+        names = named(self.project)
+        corpus = snapshot(
+            self.project, names, as_they_stand(choice.suggestions, choice.every_coder)
+        )
+        kinds = [coding.kind for article in corpus for coding, _ in article.coded_claims()]
+        if not kinds and choice.suffix != "dna":
+            raise EvenhandError(
+                "There are no claims to put in a table yet. Review some"
+                + (
+                    ", or run the detector."
+                    if choice.suggestions
+                    else ", or include the suggestions."
+                )
+            )
+        corpus.save(path)
+        news = [f"{path.name} has {counted(kinds.count('reference'), 'reviewed claim')}"]
+        news[0] += (
+            f" and {counted(kinds.count('predicted'), 'suggestion')}."
+            if choice.suggestions
+            else "."
+        )
+        query = "SELECT count(*) FROM (SELECT 1 FROM work GROUP BY article HAVING count(*) > 1)"
+        if shared := self.project.value(query):
+            rule = (
+                "each coder's claims"
+                if choice.every_coder
+                else "the coding that was finished first"
+            )
+            news.append(
+                f"Of the {counted(shared, 'article')} with several coders, it holds {rule}."
+            )
+        return self._outcome(" ".join(news), path)
 
-        def articles() -> Iterator[Article]:
-            with progress("Gathering articles", len(numbers)) as advance:
-                for record in records(self.project, numbers):
-                    yield change(Article.model_validate(record))
-                    advance(1)
-
-        copy = spool(articles())
-        return Corpus(copy.__iter__, len(copy), [self.project.path])
+    def codebook(self) -> Outcome:
+        with self.project.transaction() as db:
+            rows = codebook_rows(directory(db).concepts)
+        tables.write(rows, path := self._new_place() / "codebook.xlsx")
+        return self._outcome(f"{path.name} has {counted(len(rows) - 1, 'concept')}.", path)
 
     def _new_place(self) -> Path:
         place = self.folder / secrets.token_hex(8)
@@ -102,22 +164,3 @@ class Results:
 
     def _outcome(self, message: str, file: Path) -> Outcome:
         return Outcome(message, file.relative_to(self.folder).as_posix())
-
-
-def _current_claims(article: Article, suggestions: bool) -> Article:
-    """What people have accepted, and perhaps the latest suggestions that they have not reached."""
-    codings, coded = article.all_codings(), article.coded_claims()
-    kept = [coding for coding in codings if coding.kind == "reference"]
-    accepted = [claim for coding, claim in coded if coding.kind == "reference"]
-    open_claims = []
-    if suggestions and not any(coding.complete for coding in kept):
-        latest = [coding for coding in codings if coding.kind == "predicted"][-1:]
-        kept += latest
-        open_claims = [
-            claim
-            for coding, claim in coded
-            if coding in latest
-            and not any(claim.start < c.end and c.start < claim.end for c in accepted)
-        ]
-    found = accepted + open_claims if kept else None
-    return article.model_copy(update={"claims": found, "codings": kept or None})

@@ -3,6 +3,7 @@
 import errno
 import logging
 import mimetypes
+import re
 import signal
 import socket
 import tempfile
@@ -14,17 +15,23 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evenhand.claims.project.database import StorageError
+from evenhand.claims.review.detectors import Detectors
 from evenhand.claims.review.editing import ConflictError
 from evenhand.claims.review.jobs import Jobs
+from evenhand.claims.review.likely_concepts import LikelyConcepts
 from evenhand.claims.review.results import Results
-from evenhand.claims.review.routes import project_routes, review_routes, upload_routes
-from evenhand.claims.review.suggest import Detectors
+from evenhand.claims.review.routes.coding import coding_routes
+from evenhand.claims.review.routes.entities import entity_routes
+from evenhand.claims.review.routes.jobs import job_routes
+from evenhand.claims.review.routes.project import project_routes
+from evenhand.claims.review.routes.uploads import upload_routes
+from evenhand.claims.review.wording import for_page
 from evenhand.errors import EvenhandError
 from evenhand.limits import Limit
 
@@ -35,18 +42,18 @@ log = logging.getLogger(__name__)
 REQUEST_SIZE = Limit("EVENHAND_MAX_REQUEST_BYTES", 10_000_000, "bytes for a request")
 UPLOAD_SIZE = Limit("EVENHAND_MAX_UPLOAD_BYTES", 2_000_000_000, "bytes for an upload")
 
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")  # a tunnel may use any port
 _PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 # A report or a network runs its own script, so it is kept apart from the project.
 _RESULT_POLICY = (
     "sandbox allow-scripts allow-downloads; default-src 'none'; script-src 'unsafe-inline'; "
-    "style-src 'unsafe-inline'; frame-ancestors 'self'"
+    "style-src 'unsafe-inline'; img-src data: blob:; frame-ancestors 'self'"
 )
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, port: int, identity: str) -> None:
+    def __init__(self, app: ASGIApp, identity: str) -> None:
         self._app, self._identity = app, identity
-        self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
@@ -67,8 +74,8 @@ class Guard:
         await answer(scope, receive, send_with_policy)
 
     def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
-        host = headers.get("host")
-        if host not in self._hosts:  # another site's name may be made to point here
+        host = headers.get("host", "")
+        if not _OWN_HOST.fullmatch(host):  # another site's name may be made to point here
             return 403, "Open this page at 127.0.0.1."
         is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site") and path != "/"
         if is_foreign or headers.get("origin", f"http://{host}") != f"http://{host}":
@@ -90,22 +97,39 @@ _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg
 _STATUSES = {ConflictError: 409, StorageError: 503}
 
 
-def create_app(detectors: Detectors, jobs: Jobs, scratch: Path, port: int) -> FastAPI:
+def create_app(detectors: Detectors, jobs: Jobs, scratch: Path) -> FastAPI:
     """`scratch` is a temporary folder for uploads and results."""
     project, results = detectors.project, Results(detectors.project, scratch / "results")
     results.folder.mkdir()
     app = FastAPI(openapi_url=None, telemetry={"auto_configure": False})
-    app.add_middleware(Guard, port=port, identity=project.setting("identity"))
-    app.include_router(review_routes(project))
-    app.include_router(project_routes(project, detectors, results, jobs))
-    app.include_router(upload_routes(project, scratch / "uploads", jobs))
+    app.add_middleware(Guard, identity=project.setting("identity"))
+    likely = LikelyConcepts(detectors)
+    for routes in (
+        coding_routes(project, likely),
+        project_routes(detectors),
+        entity_routes(project),
+        job_routes(detectors, likely, results, jobs),
+        upload_routes(project, scratch / "uploads", jobs),
+    ):
+        app.include_router(routes, prefix="/api")
     app.mount("/results", StaticFiles(directory=results.folder))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     for kind in (EvenhandError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
+    app.add_exception_handler(404, _not_found)
     return app
+
+
+def _not_found(request: Request, error: Exception) -> PlainTextResponse:
+    is_result = request.url.path.startswith("/results/")
+    cause = (
+        "Results last until Evenhand is closed. Make this one again"
+        if is_result
+        else "Nothing is here. Go on"
+    )
+    return PlainTextResponse(f"{cause} on the project page, {request.base_url}", 404)
 
 
 def _explain(request: Request, error: Exception) -> JSONResponse:
@@ -114,7 +138,7 @@ def _explain(request: Request, error: Exception) -> JSONResponse:
         fault = error.errors()[0]
         message = f"'{fault['loc'][-1]}': {fault['msg']}."
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)
-    return JSONResponse({"error": message}, status)
+    return JSONResponse({"error": for_page(message)}, status)
 
 
 # Serve a project on 127.0.0.1 until Ctrl-C.
@@ -138,7 +162,7 @@ def serve(detectors: Detectors, listener: socket.socket, open_browser: bool) -> 
     # Or an answer in two pieces waits 40 ms for the first to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with tempfile.TemporaryDirectory(prefix="evenhand-", ignore_cleanup_errors=True) as scratch:
-        app = create_app(detectors, jobs, Path(scratch), port)
+        app = create_app(detectors, jobs, Path(scratch))
         config = uvicorn.Config(
             app, lifespan="off", ws="none", log_level="warning", timeout_graceful_shutdown=3
         )

@@ -1,187 +1,105 @@
-"""Run and retrain a project's detectors. Torch is loaded only then."""
+"""Run a coder over a project. It does only what is missing, so a stopped run carries on."""
 
-import hashlib
-import json
-import shutil
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 
-from evenhand.claims.codebook import read_codebook
+from evenhand.claims.actors.affiliations import Affiliations
 from evenhand.claims.coder import code_corpus
-from evenhand.claims.corpus import Corpus, for_training, spool
-from evenhand.claims.detector import (
-    BUNDLED,
-    load,
-    open_detector,
-    read_info,
-    stance_coder,
-    train,
-    training_options,
-)
-from evenhand.claims.labelling import labelled
-from evenhand.claims.project.autocomplete import category_labels
-from evenhand.claims.project.database import (
-    Project,
-    batches,
-    codebook_file,
-    detectors_beside,
-    detectors_folder,
-)
-from evenhand.claims.project.records import records
-from evenhand.claims.project.suggestions import show_model, store_suggestions, take_stock
+from evenhand.claims.corpus import Corpus
+from evenhand.claims.detector import coder_for
+from evenhand.claims.project.article import ArticleState
+from evenhand.claims.project.concepts import as_codebook
+from evenhand.claims.project.database import Project, batches
+from evenhand.claims.project.entities import directory
+from evenhand.claims.project.history import Step
+from evenhand.claims.project.index import rank_rare_actors, writing
+from evenhand.claims.project.suggestions import show_model, store_suggestions
+from evenhand.claims.review.detectors import Detectors
 from evenhand.claims.review.jobs import Outcome
-from evenhand.claims.schema import Article, Claim, Record, present
-from evenhand.errors import EvenhandError
-from evenhand.progress import progress
-from evenhand.runs import replacing_folder
+from evenhand.claims.schema import Article, Record
+from evenhand.numerals import counted
 
-# One detector's run over a project. It does only what is missing, so a stopped one carries on.
-
-_HAS_READ = "EXISTS (SELECT 1 FROM suggestions WHERE article = number AND model = ?)"
-_SORTED_OTHERWISE = (
-    "EXISTS (SELECT 1 FROM suggestions WHERE article = number AND model = ? "
-    "AND json_extract(coding, '$.codebook') IS NOT ?)"
-)
+_HAS_READ = "EXISTS (SELECT 1 FROM readings WHERE article = number AND model = ? AND codebook IS ?)"
 
 
-@dataclass(frozen=True)
-class RuntimeOptions:
-    """Where models run, and folders for those that can't be downloaded."""
-
-    device: str | None = None
-    encoder: Path | None = None
-    embedder: str | None = None
-    tagger: str | None = None
-
-
-class Run:
-    def __init__(self, project: Project, folder: Path, machine: RuntimeOptions) -> None:
-        self._project, self._folder, self._machine = project, folder, machine
-        info, content = read_info(folder), project.setting("codebook")
-        self._coder = info.name
-        # A detector that has learned no categories goes by the codebook's descriptions.
-        sorts = content and not info.categories
-        self._codebook = hashlib.sha256(content).hexdigest()[:12] if sorts else None
-
-    def finish(self) -> int:
-        """Says how many articles were new to the detector."""
-        project, coder = self._project, self._coder
-        for batch in batches(project.numbers(f"model != ? AND {_HAS_READ}", coder, coder)):
-            with project.transaction(write=True) as db:
+def suggest(detectors: Detectors, name: str, author: str) -> Outcome:
+    """Have a coder's suggestions shown for every article, and say what it found."""
+    project, offer = detectors.project, detectors.offer(name)
+    with project.transaction() as db:
+        concepts = directory(db).concepts
+    digest = offer.reading(concepts)
+    model, step = offer.info.name, Step("run", author, f"Ran {name}")
+    detectors.use(name)
+    try:
+        for batch in batches(project.numbers(f"model != ? AND {_HAS_READ}", model, model, digest)):
+            with writing(project) as db:
                 for number in batch:
-                    show_model(db, number, coder)
-        if self._codebook and (stale := project.numbers(_SORTED_OTHERWISE, coder, self._codebook)):
-            self._store(stale, self._as_read(stale))
-        if unread := project.numbers(f"NOT {_HAS_READ}", coder):
-            detector = load(self._folder, **vars(self._machine))
-            corpus = Corpus(lambda: self._articles(unread), len(unread))
-            self._store(unread, code_corpus(detector.coder, corpus))
-        return len(unread)
-
-    def _articles(self, numbers: list[int]) -> Iterator[Article]:
-        """With this detector's claims if there are any, and no one else's."""
-        for number in numbers:
-            ((record, coding, found),) = self._project.rows(
-                "SELECT record, coding, claims FROM records LEFT JOIN suggestions "
-                "ON suggestions.article = records.article AND model = ? WHERE records.article = ?",
-                *(self._coder, number),
-            )
-            own = {"codings": [json.loads(coding)], "claims": json.loads(found)} if coding else {}
-            yield Article.model_validate(json.loads(record) | own)
-
-    def _as_read(self, numbers: list[int]) -> Iterator[Article]:
-        with progress("Applying the codebook", len(numbers)) as advance:
-            for article in self._articles(numbers):
-                yield article
-                advance(1)
-
-    def _store(self, numbers: list[int], articles: Iterable[Article]) -> None:
-        articles = self._sorted(articles) if self._codebook else articles
-        for batch in batches(zip(numbers, articles, strict=True), 10):
-            with self._project.transaction(write=True) as db:
-                for number, article in batch:
-                    store_suggestions(db, number, article)
-
-    def _sorted(self, articles: Iterable[Article]) -> Iterator[Article]:
-        with codebook_file(self._project) as path:
-            book = read_codebook(str(path))
-        classifier = stance_coder(open_detector(self._folder, **vars(self._machine)), book, True)
-        for article in labelled(articles, classifier, None, only=self._coder):
-            noted = [
-                c.model_copy(update={"codebook": self._codebook}) for c in article.all_codings()
-            ]
-            yield article.model_copy(update={"codings": noted})
+                    show_model(ArticleState(db, number), step, model)
+        if unread := project.numbers(f"NOT {_HAS_READ}", model, digest):
+            coder = coder_for(offer.open(), as_codebook(concepts) if digest else None, True)
+            coded = code_corpus(coder, Corpus(lambda: _articles(project, unread), len(unread)))
+            _store(project, step, unread, (_noted(article, digest) for article in coded))
+            # Where an article gives a speaker no organisation, the others may.
+            read = project.numbers(_HAS_READ, model, digest)
+            known = Affiliations(lambda: _articles(project, read, model))
+            _store(project, step, read, known.completed(_articles(project, read, model)))
+    finally:
+        rank_rare_actors(project)
+    return Outcome(_findings(project, name, model, digest, len(unread)))
 
 
-@dataclass(frozen=True)
-class Detectors:
-    project: Project
-    machine: RuntimeOptions
+def _articles(project: Project, numbers: Sequence[int], model: str = "") -> Iterator[Article]:
+    """Yield them with that model's claims, and nobody else's."""
+    for batch in batches(numbers):
+        with project.transaction() as db:
+            found = [_record(ArticleState(db, number), model) for number in batch]
+        yield from map(Article.model_validate, found)
 
-    def folders(self) -> dict[str, Path]:
-        """By the name that the page shows, the newest last."""
-        own = {f"Detector {folder.name}": folder for folder in detectors_beside(self.project.path)}
-        return {"Bundled German detector": BUNDLED, **own}
 
-    def listing(self) -> list[Record]:
-        shown = dict(
-            map(tuple, self.project.rows("SELECT model, count(*) FROM articles GROUP BY 1"))
+def _record(state: ArticleState, model: str) -> Record:
+    if not (reading := state.readings.get(model)):
+        return state.record
+    code = state.names.concepts.code
+    claims = [
+        claim
+        | ({"categories": list(map(code, claim["categories"]))} if claim.get("categories") else {})
+        for claim in reading.claims
+    ]
+    return state.record | {"codings": [reading.coding], "claims": claims}
+
+
+def _store(
+    project: Project, step: Step, numbers: Sequence[int], articles: Iterable[Article]
+) -> None:
+    for pairs in batches(zip(numbers, articles, strict=True), 10):
+        with writing(project) as db:
+            for number, article in pairs:
+                store_suggestions(ArticleState(db, number), step, article)
+
+
+def _noted(article: Article, digest: str | None) -> Article:
+    codings = [each.model_copy(update={"codebook": digest}) for each in article.all_codings()]
+    return article.model_copy(update={"codings": codings}) if digest else article
+
+
+def _findings(project: Project, name: str, model: str, digest: str | None, tried: int) -> str:
+    ((read, claims, with_claims),) = project.rows(
+        "SELECT count(*), coalesce(sum(claims), 0), coalesce(sum(claims > 0), 0) FROM readings "
+        "WHERE model = ? AND codebook IS ?",
+        *(model, digest),
+    )
+    failed = project.value("SELECT count(*) FROM articles") - read
+    news = [
+        f"{name} found {counted(claims, 'claim')} in {with_claims:,} of {counted(read, 'article')}."
+    ]
+    if read and not claims:
+        news.append("Check that it suits the articles' language, or choose another detector.")
+    if digest and claims:
+        query = "SELECT count(*) FROM statements WHERE status = 'open' AND concept IS NULL"
+        news.append(f"Open suggestions that fit no concept: {project.value(query):,}.")
+    if failed:
+        news.append(f"It could not code {counted(failed, 'article')}. Run it again to retry.")
+    elif tried < read:
+        news.append(
+            f"It had read {read - tried:,} before." if tried else "It had read them all before."
         )
-        infos = {name: read_info(folder) for name, folder in self.folders().items()}
-        return [
-            {"name": name, "trained_on": len(i.training_articles), "shown": shown.get(i.name, 0)}
-            for name, i in infos.items()
-        ]
-
-    def adopt(self, folder: Path) -> None:
-        """Copy a detector to the project's own, so that it is still there next time."""
-        if read_info(folder).name not in {read_info(f).name for f in self.folders().values()}:
-            with replacing_folder(self._next_folder()) as staged:
-                for file in filter(Path.is_file, folder.iterdir()):
-                    shutil.copyfile(file, staged / file.name)
-
-    def detect(self, name: str) -> Outcome:
-        try:
-            read = Run(self.project, self._folder(name), self.machine).finish()
-        finally:
-            take_stock(self.project)
-        news = f"Articles newly read: {read:,}." if read else "No article had to be read again."
-        return Outcome(f"The suggestions are ready. {news}")
-
-    def retrain(self, name: str) -> Outcome:
-        """A new detector, with the settings of the one named, from what has been reviewed."""
-        numbers = self.project.numbers(
-            "number IN (SELECT article FROM decisions WHERE undone IS NULL)"
-        )
-        corpus = for_training(spool(map(Article.model_validate, records(self.project, numbers))))
-        model, out = self._folder(name), self._next_folder()
-        if not any(c.kind == "reference" and c.complete for a in corpus for c in a.all_codings()):
-            raise EvenhandError(
-                "There is nothing to learn from yet. Finish some articles outside the random "
-                "sample, which never enters training."
-            )
-        # The bundled detector's recipe takes hours, and is for German alone.
-        settings = {} if model == BUNDLED else training_options(model)
-        settings |= present(vars(self.machine))
-        used = {code for a in corpus for c in _accepted(a) for code in c.categories or []}
-        with codebook_file(self.project) as codebook:
-            book = codebook if used & category_labels(self.project).keys() else None
-            train(corpus, **settings, codebook=book, out=out, force=True)
-        return Outcome(
-            f"Detector {out.name} has learnt from {len(corpus):,} articles. Run it under 'Find "
-            "claims' to get its suggestions; your decisions stay."
-        )
-
-    def _folder(self, name: str) -> Path:
-        if folder := self.folders().get(name):
-            return folder
-        raise EvenhandError(f"There is no '{name}'. Choose from: {', '.join(self.folders())}.")
-
-    def _next_folder(self) -> Path:
-        taken = [int(folder.name) for folder in detectors_beside(self.project.path)]
-        return detectors_folder(self.project.path) / str(max(taken, default=0) + 1)
-
-
-def _accepted(article: Article) -> list[Claim]:
-    return [claim for coding, claim in article.coded_claims() if coding.kind == "reference"]
+    return " ".join(news)

@@ -1,13 +1,13 @@
 // The claims beside the text. The one under the cursor is open for editing.
 
-import { desk, openClaims, quote } from "./desk.js";
-import { byId, counted, fill, html, kbd } from "./dom.js";
+import { desk, likeliest, openClaims, quote } from "./desk.js";
+import { byId, counted, fill, html, kbd, percent } from "./dom.js";
 import { session } from "./server.js";
 
 export function drawCards({ press, select }) {
   const { claims } = desk.article;
   const accepted = claims.filter((each) => each.status === "accepted").length;
-  const open = openClaims().length;
+  const open = openClaims().length + claims.filter((each) => each.proposal).length;
   fill(byId("tally"), counted(accepted, "claim"), open > 0 && html("small", {}, `${open} to decide`));
   const cards = claims.map((each) => (each.key === desk.key ? editor(each, press) : summary(each, select)));
   fill(byId("cards"), cards, !open && html("p", { className: "quiet" }, advice()));
@@ -20,27 +20,52 @@ function advice() {
 }
 
 function heading({ status, score, claim }) {
-  const suggested = score === null ? "Suggested" : `Suggested, ${Math.min(99, Math.round(100 * score))}%`;
+  const suggested = score === null ? "Suggested" : `Suggested, ${percent(score)}`;
   const state = { open: suggested, accepted: "✓ Accepted", rejected: "Rejected" }[status];
   return html("header", {}, claim.actor ? html("b", {}, claim.actor) : html("i", { className: "quiet" }, "No actor"), position(claim), html("small", {}, state));
 }
 
-function position({ polarity }) {
+export function position({ polarity }) {
   const side = polarity > 0 ? "for" : "against";
   return polarity && html("span", { className: side }, side);
 }
 
-const chips = ({ categories }) =>
-  categories?.map((code) => html("span", { className: "chip", title: code }, labelOf(code)));
-const labelOf = (code) => (Object.hasOwn(session.project.labels, code) ? session.project.labels[code] : code);
+export const chips = ({ categories }) => categories?.map(chip);
+
+function chip(name) {
+  const { codebook } = session.project;
+  const isListed = Object.hasOwn(codebook, name);
+  const isStray = !isListed && Object.keys(codebook).length > 0;
+  return html("span", { className: isStray ? "chip stray" : "chip", title: isStray ? "Not in the codebook" : (isListed && codebook[name]) || "" }, name);
+}
+
+// What the coder is asked: this actor, this concept, for or against.
+function question({ status, claim, proposal }) {
+  const { polarity, categories } = proposal ? { polarity: proposal.polarity ?? claim.polarity, categories: [proposal.concept] } : claim;
+  if (!categories || !(proposal || status === "open")) return null;
+  const who = claim.actor ? html("b", {}, claim.actor) : "someone";
+  const stance = polarity ? ["Is ", who, " ", position({ polarity })] : ["Does ", who, " take a side on"];
+  return html("p", { className: "asking" }, stance, " ", html("b", {}, `“${categories.join("” and “")}”`), "?");
+}
+
+function choices(claim, press) {
+  const offered = likeliest().map(({ concept, polarity, score }, place) => html(
+    "button",
+    { className: "choice", onclick: () => press(`${place + 1}`), ariaPressed: claim.categories?.includes(concept) ?? false },
+    kbd(`${place + 1}`),
+    html("span", {}, position({ polarity }), " ", concept),
+    score > 0 && html("small", {}, percent(score)),
+  ));
+  return [offered, desk.concepts?.trouble && html("p", { className: "quiet" }, `These are the most used concepts. ${desk.concepts.trouble}`)];
+}
 
 function summary(entry, select) {
-  const properties = { className: `card ${entry.status}`, onclick: () => select(entry) };
-  return html("div", properties, heading(entry), html("q", {}, quote(entry.claim)), chips(entry.claim));
+  const properties = { className: `card ${entry.proposal ? "open" : entry.status}`, onclick: () => select(entry) };
+  return html("div", properties, heading(entry), html("q", {}, quote(entry.claim)), chips(entry.claim), entry.proposal && question(entry));
 }
 
 function editor(entry, press) {
-  const { claim, status } = entry;
+  const { claim, status, proposal } = entry;
   const field = (key, label, value, name) => [
     html(
       "button",
@@ -54,9 +79,9 @@ function editor(entry, press) {
   const button = (key, label, className) => html("button", { className, onclick: () => press(key) }, label);
   return html(
     "div",
-    { className: `card current ${status}` },
+    { className: `card current ${proposal ? "open" : status}` },
     heading(entry),
-    html("q", {}, quote(desk.draft ?? claim)),
+    question(entry) ?? html("q", {}, quote(desk.draft ?? claim)),
     html(
       "div",
       { className: "fields" },
@@ -64,13 +89,14 @@ function editor(entry, press) {
       field("k", "Kind", claim.actor_kind),
       field("o", "Organization", claim.organization, "organization"),
       field("p", "Position", position(claim)),
-      field("c", "Category", chips(claim), "category"),
+      field("c", "Concept", chips(claim), "concept"),
+      !desk.picker && choices(claim, press),
     ),
     html(
       "div",
       { className: "row" },
-      status !== "accepted" && button("a", "Accept", "primary"),
-      status !== "rejected" && button("r", "Reject", ""),
+      (proposal || status !== "accepted") && button("a", proposal ? "Confirm" : "Accept", "primary"),
+      status !== "rejected" && button("r", proposal ? "Decline" : "Reject", ""),
     ),
   );
 }

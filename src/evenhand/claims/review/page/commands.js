@@ -3,6 +3,7 @@
 import * as decisions from "./decisions.js";
 import { currentClaim, desk, goToSentence, moveDraft, quote, stepClaim } from "./desk.js";
 import { byId } from "./dom.js";
+import { actorFields } from "./picker.js";
 import { nextArticle } from "./queue.js";
 
 async function accept({ selection }) {
@@ -19,20 +20,21 @@ function changeSpan({ selection }) {
 function nameActor({ selection, pick }) {
   if (!selection) return pick("actor");
   const actor = quote(selection).replace(/\s+/g, " ");
-  return decisions.edit({ actor, actor_span: [selection.start, selection.end], actor_kind: null, organization: null });
+  return decisions.edit({ ...actorFields(decisions.requireClaim().claim, { name: actor }), actor_span: [selection.start, selection.end] });
 }
 
 // `bar` is the name on the bar at the foot of the page.
 export const COMMANDS = [
-  { keys: ["a", "Enter"], bar: "Accept", help: "Accept the suggestion", run: accept },
-  { keys: ["r", "Delete"], bar: "Reject", help: "Reject the suggestion, or remove a claim", run: () => decisions.decide("rejected") },
+  { keys: ["a", "Enter"], bar: "Accept", help: "Accept the suggestion, or confirm a proposed concept", run: accept },
+  { keys: ["r", "Delete"], bar: "Reject", help: "Reject the suggestion or the proposed concept, or remove a claim", run: () => decisions.decide("rejected") },
   { keys: ["n"], bar: "New claim", help: "Add a claim: this sentence, or the words you selected", run: ({ selection }) => decisions.add(selection) },
   { keys: ["s"], bar: "Span", help: "Change where it starts and ends, or set it to the words you selected", run: changeSpan },
   { keys: ["w"], bar: "Who", help: "Name the actor, or take the name you selected", run: nameActor },
   { keys: ["k"], help: "Kind of actor: person, organization or group", run: () => decisions.cycle("actor_kind", ["person", "organization", "group", null]) },
   { keys: ["o"], help: "The actor's organization", run: ({ pick }) => pick("organization") },
   { keys: ["p"], bar: "For / against", help: "Position: for or against", run: () => decisions.cycle("polarity", [1, -1, null]) },
-  { keys: ["c"], bar: "Category", help: "Add or remove a category", run: ({ pick }) => pick("category") },
+  { keys: ["c"], bar: "Concept", help: "Add or remove any concept", run: ({ pick }) => pick("concept") },
+  { keys: [..."12345"], name: "1–5", help: "Take one of the likeliest concepts, with its stance", run: ({ key }) => decisions.takeConcept(key - 1) },
   { keys: ["u"], bar: "Undo", help: "Undo, as often as you like", anywhere: true, run: decisions.undo },
   { keys: ["ArrowDown"], bar: "Claim", help: "Next claim", run: () => stepClaim(1) },
   { keys: ["ArrowUp"], help: "Previous claim", run: () => stepClaim(-1) },
@@ -40,7 +42,7 @@ export const COMMANDS = [
   { keys: ["ArrowLeft"], help: "Previous sentence", run: () => goToSentence(desk.sentence - 1) },
   { keys: ["."], help: "Next article, leaving this one unfinished", anywhere: true, run: () => nextArticle(1) },
   { keys: [","], help: "Previous article", anywhere: true, run: () => nextArticle(-1) },
-  { keys: ["f"], bar: "Finish", help: "Finish: every claim is marked. Opens the next article", run: ({ isRepeated }) => decisions.finish(isRepeated) },
+  { keys: ["f"], bar: "Finish", help: "Finish: every claim is marked. Opens the next article", run: decisions.finish },
   { keys: ["?"], bar: "All keys", help: "This list", anywhere: true, run: () => byId("help").showModal() },
 ];
 

@@ -1,17 +1,18 @@
 // What a coder can decide. The page shows a decision only once the server has stored it.
 
-import { currentClaim, desk, goToClaim, goToNextOpen, openClaims, sentenceSpan, showArticle } from "./desk.js";
+import { currentClaim, desk, goToClaim, goToNextOpen, likeliest, openClaims, sentenceSpan, showArticle } from "./desk.js";
 import { byId, counted, toast } from "./dom.js";
 import { nextArticle, noteFinish, openArticle } from "./queue.js";
-import { insist } from "./server.js";
+import { insist, loadProject } from "./server.js";
+import { validate } from "./validation.js";
 
 const steps = []; // this tab's, to undo
 export const otherTabs = new BroadcastChannel("decisions");
 
-async function store(method, path, body) {
+async function store(method, path, body, query = {}) {
   const { number } = desk.article;
   try {
-    showArticle(await insist(method, `articles/${number}/${path}`, {}, body));
+    showArticle(await insist(method, `articles/${number}/${path}`, query, body));
   } catch (error) {
     if (error.status === 409) showArticle(await insist("GET", `articles/${number}`));
     throw error;
@@ -44,9 +45,18 @@ export async function add(span) {
   goToClaim(desk.article.claims.find((each) => each.key === key));
 }
 
+// On a claim with a proposed concept, the two keys answer the proposal.
 export async function decide(verdict) {
-  if (requireClaim().status !== verdict) await takeStep(change(currentClaim(), verdict));
+  const entry = requireClaim();
+  if (entry.proposal) await takeStep({ ...change(entry, "accepted"), proposal: verdict === "accepted" ? "confirm" : "decline" });
+  else if (entry.status !== verdict) await takeStep(change(entry, verdict));
   goToNextOpen();
+}
+
+export function takeConcept(place) {
+  requireClaim();
+  const { concept, polarity } = likeliest()[place] ?? {};
+  if (concept) return edit({ categories: [concept], ...(polarity && { polarity }) });
 }
 
 export function cycle(field, values) {
@@ -54,17 +64,21 @@ export function cycle(field, values) {
   return edit({ [field]: next });
 }
 
-export async function finish(isRepeated) {
-  const open = desk.article.finished ? [] : openClaims();
-  if (open.length && !isRepeated) {
-    goToClaim(open[0]);
-    const them = open.length === 1 ? "it" : "them";
-    return toast(`${counted(open.length, "suggestion")} still open. Finish again to reject ${them} and go on.`);
+// It asks first if that would reject suggestions, or store an untouched article as holding no claims.
+export async function finish({ isConfirmed }) {
+  const { finished, claims } = desk.article;
+  const open = finished ? [] : openClaims();
+  if (!finished && !isConfirmed && (open.length || !claims.length)) {
+    if (open.length) goToClaim(open[0]);
+    const text = open.length
+      ? `${counted(open.length, "suggestion")} still open. Reject ${open.length === 1 ? "it" : "them"} and finish?`
+      : "No claim is marked. Finish this article as holding none?";
+    return void (desk.question = { text, since: performance.now() });
   }
-  if (!desk.article.finished) {
-    await takeStep(...open.map((each) => change(each, "rejected")), change(wholeArticle(), "finished"));
-  }
+  if (!finished) await takeStep(...open.map((each) => change(each, "rejected")), change(wholeArticle(), "finished"));
+  const { in_sample } = desk.article;
   await nextArticle(1);
+  if (in_sample) loadProject().then(validate);
 }
 
 export const reopen = () => takeStep(change(wholeArticle(), "reopened"));
@@ -75,7 +89,7 @@ export async function undo() {
   const step = steps.pop() ?? { name: desk.article?.last_step, number: desk.article?.number };
   if (!step.name) return toast("There is nothing to undo here.");
   if (step.number !== desk.article?.number) await openArticle(step.number);
-  await store("DELETE", `steps/${step.name}`);
+  await store("DELETE", `steps/${step.name}`, undefined, { name: crypto.randomUUID() });
   const restored = desk.article.claims.find((each) => each.key === step.key);
   if (restored) goToClaim(restored);
   toast("Undone.");

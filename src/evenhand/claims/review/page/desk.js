@@ -7,12 +7,22 @@ export const desk = {
   key: null, // of the claim under the cursor
   draft: null, // a span while it is being changed
   picker: null, // a field while it is being typed
+  question: null, // whether to finish, while that is being asked
+  concepts: null, // the likeliest for each card, once they have arrived
 };
 
 export const overlaps = (a, b) => a.start < b.end && b.start < a.end;
 export const quote = ({ start, end }) => desk.letters.slice(start, end).join("");
 export const currentClaim = () => desk.article.claims.find((each) => each.key === desk.key);
 export const openClaims = () => desk.article.claims.filter((each) => each.status === "open");
+
+const isWaiting = (each) => each.status === "open" || each.proposal;
+
+// The model's for the current card, or else the most used.
+export function likeliest() {
+  const ranked = desk.concepts?.ranked[desk.key];
+  return (ranked?.length ? ranked : desk.concepts?.usual) ?? [];
+}
 
 export function sentenceSpan(index = desk.sentence) {
   const [start, end] = desk.article.sentences[index] ?? [0, 0];
@@ -24,7 +34,8 @@ export function showArticle(article) {
   Object.assign(desk, { article, draft: null, picker: null });
   if (!isNew) return currentClaim() || goToSentence(desk.sentence);
   desk.letters = Array.from(article.text);
-  const [first] = openClaims();
+  desk.concepts = null;
+  const first = article.claims.find(isWaiting);
   if (first) goToClaim(first);
   else goToSentence(0);
 }
@@ -61,7 +72,7 @@ export function stepClaim(direction) {
 export function goToNextOpen() {
   const { claims } = desk.article;
   const later = claims.slice(claims.indexOf(currentClaim()) + 1);
-  const next = later.find((each) => each.status === "open") ?? openClaims()[0];
+  const next = later.find(isWaiting) ?? claims.find(isWaiting);
   if (next) goToClaim(next);
 }
 

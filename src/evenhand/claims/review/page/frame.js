@@ -20,6 +20,7 @@ export function drawFrame({ press, act }) {
 }
 
 function notice(article, act) {
+  if (article.conflicts) return ["Two copies differ on your coding of this article. ", html("a", { href: "#history" }, "Settle that"), "."];
   if (!article.in_sample) {
     return !article.detected && ["No detector has read this article. Run one on the ", projectLink(), ", or mark the claims yourself."];
   }
@@ -48,6 +49,8 @@ export function drawEmpty() {
 }
 
 export function drawKeys({ press }) {
+  const answers = [["Enter", "Finish"], ["Escape", "Go back"]].map(([key, label]) => html("button", { onclick: () => press(key) }, kbd(keyName(key)), ` ${label}`));
+  fill(byId("question"), desk.question && [desk.question.text, answers]).hidden = !desk.question;
   const shown = commandsNow().filter(({ bar }) => bar);
   const buttons = shown.map(({ keys: [key], bar }) => html("button", { onclick: () => press(key) }, kbd(keyName(key)), ` ${bar}`));
   const hints = [["↓", "Choose"], ["Enter", "Take it"], ["Esc", "Cancel"]];
@@ -55,5 +58,5 @@ export function drawKeys({ press }) {
 }
 
 export function drawHelp() {
-  fill(byId("all-keys"), COMMANDS.map(({ keys, help }) => [html("dt", {}, kbd(keyName(keys[0]))), html("dd", {}, help)]));
+  fill(byId("all-keys"), COMMANDS.map(({ keys, name, help }) => [html("dt", {}, kbd(name ?? keyName(keys[0]))), html("dd", {}, help)]));
 }

@@ -6,11 +6,13 @@ import { insist, request } from "./server.js";
 const awaited = new Set(); // the jobs whose end this tab has yet to see
 let timer;
 
-export async function startJob(path, query) {
-  const job = await request("POST", path, query);
+export const detailsOf = {}; // by lane: how to draw what a job hands back beside its message
+
+export async function startJob(path, query, body) {
+  const job = await request("POST", path, query, body);
   awaited.add(job.number);
   await watchJobs();
-  document.querySelector(`.job[data-number="${job.number}"]`)?.scrollIntoView({ block: "nearest" });
+  document.querySelector(`main:not([hidden]) .job[data-number="${job.number}"]`)?.scrollIntoView({ block: "nearest" });
 }
 
 export async function watchJobs() {
@@ -21,7 +23,8 @@ export async function watchJobs() {
   }
   const running = Object.values(jobs).filter(({ state }) => state === "running");
   byId("running").textContent = running.map((job) => `${job.title}… ${percent(job)}`).join(" · ");
-  for (const job of Object.values(jobs)) {
+  for (const [lane, job] of Object.entries(jobs)) {
+    if (lane === "validation") continue; // nobody waits for it
     if (job.state === "running") awaited.add(job.number);
     else if (awaited.delete(job.number)) dispatchEvent(new CustomEvent("jobended", { detail: job }));
   }
@@ -29,8 +32,6 @@ export async function watchJobs() {
   if (running.length) timer = setTimeout(watchJobs, 500);
 }
 
-// A user knows a file by its name, not by the temporary folder that it was copied to.
-const plain = (message) => message.replace(/(?:\b[A-Z]:[\\/]|\/)[^:\n]*?uploads[\\/][0-9a-f-]{36}[\\/]?/g, "");
 const percent = ({ done, total }) => (total ? `${Math.floor((100 * done) / total)}%` : "");
 
 export function drawJob(box, job) {
@@ -39,10 +40,10 @@ export function drawJob(box, job) {
   box.shown = JSON.stringify(job);
   Object.assign(box.dataset, { state: job?.state ?? "", number: job?.number ?? "" });
   if (!job) return fill(box);
-  const warnings = job.warnings?.length > 0 && html("ul", {}, job.warnings.map((text) => html("li", {}, plain(text))));
+  const warnings = job.warnings?.length > 0 && html("ul", {}, job.warnings.map((text) => html("li", {}, text)));
   if (job.state !== "running") {
     const link = job.result && html("a", resultLink(job.result), job.result.endsWith(".html") ? "Open" : "Download");
-    return fill(box, html("p", {}, plain(job.message), " ", link), warnings);
+    return fill(box, html("p", {}, job.message, " ", link), warnings, job.details && detailsOf[box.dataset.lane](job.details));
   }
   const stop = () => request("DELETE", `jobs/${box.dataset.lane}`).then(watchJobs);
   const bar = html("progress", job.done ? { value: job.done, max: job.total } : {});

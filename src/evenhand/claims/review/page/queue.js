@@ -8,34 +8,46 @@ export const QUEUES = {
   uncertain: ["Most uncertain first", "Where the detector needs you most."],
   rare: ["Rare actors first", "The seldom quoted are easily overlooked."],
   sample: ["Random sample", "Without suggestions, to correct the counts."],
+  concepts: ["Concepts to confirm", "Your claims that the codebook has reached."],
   second: ["Second opinion", "Others' articles, to measure agreement."],
   finished: ["Finished by me"],
   all: ["All articles"],
 };
 const PAGE = 40;
+const MOST_VISITED = 500;
 
 export const queue = { name: null, visited: [], ahead: [], size: 0, limit: PAGE };
 const listed = () => [...queue.visited, ...queue.ahead];
 const keepsOrder = () => ["finished", "all"].includes(queue.name);
 
-export async function chooseQueue(name) {
+export async function chooseQueue(name, reaching) {
   Object.assign(queue, { name, visited: [], limit: PAGE });
   byId("queue").value = name;
-  await refreshQueue();
+  await refreshQueue(reaching);
 }
 
-export async function refreshQueue() {
-  const query = { search: byId("search").value, limit: queue.limit + queue.visited.length };
-  const { articles, size } = await insist("GET", `queues/${queue.name}`, query);
-  const seen = new Set(queue.visited.map((each) => each.number));
-  const ahead = articles.filter((each) => !seen.has(each.number));
-  Object.assign(queue, { size, ahead, hasMore: articles.length === query.limit });
+// The list is made long enough to reach that article.
+export async function refreshQueue(reaching = 0) {
+  const before = queue.visited.slice(-MOST_VISITED).map((each) => each.number);
+  const query = { search: byId("search").value, limit: queue.limit + before.length, visited: before, reaching };
+  const { articles, visited, size } = await insist("GET", `queues/${queue.name}`, query);
+  const ahead = articles.filter((each) => !before.includes(each.number));
+  if (keepsOrder()) queue.limit = Math.max(queue.limit, articles.length);
+  Object.assign(queue, { size, visited, ahead, hasMore: articles.length >= query.limit });
+}
+
+export async function openFirst() {
+  if (queue.ahead.length) await openArticle(queue.ahead[0].number);
 }
 
 export async function openArticle(wanted) {
   showArticle(await insist("GET", `articles/${wanted}`));
   const place = queue.ahead.findIndex((each) => each.number === wanted);
   if (place >= 0 && !keepsOrder()) queue.visited.push(...queue.ahead.splice(place, 1));
+  else if (!keepsOrder() && !queue.visited.some((each) => each.number === wanted)) {
+    queue.visited.push({ number: wanted });
+    await refreshQueue();
+  }
   history.replaceState(null, "", `#review/${queue.name}/${wanted}`);
   byId("paper").scrollTop = 0;
 }
@@ -55,7 +67,7 @@ export async function nextArticle(direction) {
 
 export function noteFinish(article) {
   const entry = listed().find((each) => each.number === article.number);
-  if (entry) entry.finished = article.finished;
+  if (entry) entry.finished = queue.name === "concepts" ? !article.claims.some((each) => each.proposal) : article.finished;
 }
 
 export function drawQueue(showMore) {
@@ -72,5 +84,6 @@ export function drawQueue(showMore) {
   ));
   const more = queue.hasMore && html("button", { className: "plain", onclick: () => showMore(PAGE) }, "Show more");
   fill(byId("list"), links, more);
+  byId("trust").hidden = queue.name !== "sample";
   byId("left").textContent = keepsOrder() ? counted(queue.size, "article") : `${number(queue.size)} to go`;
 }

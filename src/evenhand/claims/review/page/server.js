@@ -2,7 +2,8 @@
 
 import { byId } from "./dom.js";
 
-export const session = { coder: localStorage.getItem("coder") ?? "", project: null };
+// Each tab keeps its own coder. A new one starts with whoever coded last.
+export const session = { coder: sessionStorage.getItem("coder") ?? localStorage.getItem("coder") ?? "", project: null };
 
 const UNREACHABLE = "Evenhand doesn't answer. If its window was closed, start it again with the same command.";
 
@@ -12,7 +13,8 @@ export async function request(method, path, query = {}, body = undefined) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const address = `/api/${path}?${new URLSearchParams({ coder: session.coder, ...query })}`;
+  const pairs = Object.entries({ coder: session.coder, ...query }).flatMap(([key, value]) => [value].flat().map((each) => [key, each]));
+  const address = `/api/${path}?${new URLSearchParams(pairs)}`;
   let response, text;
   try {
     response = await fetch(address, { method, headers, body });
@@ -60,5 +62,7 @@ function recovered(outcome) {
 
 export async function loadProject() {
   session.project = await insist("GET", "project");
+  const { conflicts } = session.project.totals;
+  byId("to-history").dataset.count = conflicts || "";
   return session.project;
 }

@@ -47,7 +47,7 @@ function marksOf(article) {
   const claim = currentClaim()?.claim;
   const marks = article.claims
     .filter(({ key }) => !(desk.draft && key === desk.key))
-    .map(({ status, claim: { start, end } }) => ({ start, end, kind: status }));
+    .map(({ status, proposal, claim: { start, end } }) => ({ start, end, kind: proposal ? "open" : status }));
   const { start, end } = desk.draft ?? claim ?? sentenceSpan();
   marks.push({ start, end, kind: "current" });
   if (desk.draft) marks.push({ start, end, kind: "draft" });

@@ -1,0 +1,1 @@
+"""The routes that the review page calls. They are for that page alone."""
