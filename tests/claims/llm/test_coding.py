@@ -50,7 +50,7 @@ def test_unmasked_and_without_a_codebook(mock, coded):
     assert "Anna Brandl" in article_in(mock.requests[0])
     assert "[Person" not in json.dumps(mock.requests[0])
     assert rows(article) == [
-        ("Brandl fo", "Anna Brandl", None, None, 1),
+        ("Brandl fo", "Anna Brandl", "SPD", None, 1),
         ("Der Abgeo", "Jonas Wiel", None, None, -1),
     ]
 

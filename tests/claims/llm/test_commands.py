@@ -4,9 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 
 from evenhand import claims
+from evenhand.claims.review import server
+from evenhand.claims.review.jobs import Jobs
 from tests.claims.llm.mock_server import answer, article_in, reading
+from tests.claims.review.office import ADDRESS, Office
 from tests.toy import write_jsonl
 
 
@@ -87,6 +91,26 @@ def test_the_methods_paragraphs_describe_the_model(run, detect, debate):
         assert all(each in text for each in ("mock", "mock-2031", "placeholders", prompt))
     network = claims.network(claims.read("found.jsonl"), type="twomode", rows="organization")
     assert sorted(network.matrix.rows) == ["FDP", "SPD"]
+
+
+def test_review_asks_first_and_then_suggests_with_the_projects_concepts(
+    run, mock, debate, monkeypatch, tmp_path
+):
+    served = []
+    monkeypatch.setattr(server, "serve", lambda detectors, *_: served.append(detectors))
+    command = ["claims", "review", "p.evenhand", "articles.jsonl", "--codebook", "concepts.csv"]
+    command += ["--port", 0, "--llm", "big-cloud", "--llm-url", mock.url]
+    status, _, errors = run(*command)
+    assert (status, served) == (2, []) and "tokens" in errors
+    assert (run(*command, "--llm-allow-remote")[0], mock.requests) == (0, [])
+
+    office = Office(tmp_path)
+    office.client = TestClient(server.create_app(served[0], Jobs(), tmp_path), ADDRESS)
+    (chosen,) = (each for each in served[0].listing() if each["in_use"])
+    assert "goes to Ollama's cloud" in chosen["notice"]
+    message = office.job("jobs/detect", detector=chosen["name"])["message"]
+    assert "found 16 claims in 8 of 8 articles" in message and "fit no concept: 0" in message
+    assert "C1: Der Nachtbus soll fahren" in mock.requests[0]["messages"][0]["content"]
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "dna"])

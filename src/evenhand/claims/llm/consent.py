@@ -10,7 +10,7 @@ def destination(coder: LlmCoder) -> str:
         return f"The model {coder.model} runs on this computer, and your articles stay here."
     names = "with" if not coder.masked else "with placeholders for"
     text = (
-        f"The articles' text, {names} people's names, will be sent to {address.recipient}, for the "
+        f"The articles' text, {names} people's names, goes to {address.recipient}, for the "
         f"model {coder.model}. An archive's licence may forbid that."
     )
     if not address.is_loopback and address.url.lower().startswith("http:"):

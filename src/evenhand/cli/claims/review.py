@@ -1,22 +1,29 @@
 """evenhand claims review"""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from evenhand.cli.claims import reading
+from evenhand.cli.claims.llm import LlmFlags, about, with_llm_flags
 from evenhand.cli.claims.options import Embedder, ModelEncoder, ModelTagger, StanceEncoder
 from evenhand.cli.options import Device
 from evenhand.cli.output import finish
+
+if TYPE_CHECKING:
+    from evenhand.claims.llm.llm_coder import LlmCoder
+    from evenhand.claims.review.detectors import Detectors
 
 log = logging.getLogger(__name__)
 app = typer.Typer()
 
 
 @app.command()
+@with_llm_flags
 def review(
     project: Annotated[
         Path, Argument(metavar="PROJECT", help="The project's file. It is made if it is new.")
@@ -40,8 +47,10 @@ def review(
     embedder: Embedder = None,
     stance_encoder: StanceEncoder = None,
     device: Device = None,
+    *,
+    llm: LlmFlags,
 ) -> None:
-    """Review a detector's suggestions in the browser. Nothing leaves this computer."""
+    """Review suggestions in the browser. Without a remote --llm, nothing leaves this computer."""
     from evenhand.claims.detector import read_info
     from evenhand.claims.project.opening import open_project
     from evenhand.claims.review.add_files import add_files, read_files
@@ -52,6 +61,7 @@ def review(
     delivery = read_files(inputs or [], reading.hints(), codebook)
     if model:
         read_info(model)
+    asked = llm.coder(None, tagger, model)  # each run gives it the project's concepts
     with listen(port) as listener:
         machine = RuntimeOptions(device, encoder, embedder, tagger, stance_encoder)
         detectors = Detectors(open_project(project), machine)
@@ -59,5 +69,32 @@ def review(
             detectors.adopt(model)
         if news := add_files(detectors.project, delivery, "", again=False):
             log.info("%s", news)
+        if asked:
+            detectors = _offering(detectors, asked, llm)
         serve(detectors, listener, browser)
     finish(delivery.corpus)
+
+
+def _offering(detectors: "Detectors", coder: "LlmCoder", flags: LlmFlags) -> "Detectors":
+    """Return the detectors with the language model in use, once the user has agreed to it."""
+    from evenhand.claims.detector import Detector
+    from evenhand.claims.llm.consent import destination
+    from evenhand.claims.project.concepts import as_codebook, codebook_digest
+    from evenhand.claims.project.entities import directory
+    from evenhand.claims.review.detectors import Offer
+
+    def amount() -> str:
+        project, later = detectors.project, "Articles that you add on the page go there too."
+        if not project.numbers():
+            return later
+        with project.transaction() as database:
+            concepts = directory(database).concepts
+        book = as_codebook(concepts) if codebook_digest(concepts) else None
+        texts = (article.text for article in reading.read(project.path))
+        return f"{later} {about(replace(coder, codebook=book).tokens_for(texts))}"
+
+    flags.ask(coder, amount)
+    name = f"Language model {coder.model}"
+    detectors.use(name)
+    offer = Offer(coder.info, lambda: Detector(coder), notice=destination(coder))
+    return replace(detectors, others={name: offer})
