@@ -9,7 +9,7 @@ import pytest
 from evenhand import EvenhandError, claims
 from evenhand.claims.actors.resolver import Mention
 from evenhand.claims.batch.detect import DetectJob, run
-from evenhand.claims.coder import CoderInfo, Prediction, SplitArticle, Statement, predict
+from evenhand.claims.coder import CoderInfo, Prediction, SplitArticle, Statement, Verdict, predict
 from evenhand.claims.formats.destination import Destination
 from evenhand.claims.sentences import split_sentences
 from tests.toy import read_jsonl, toy_article, write_jsonl
@@ -39,7 +39,7 @@ class Keywords:
             )
 
     def classify(self, claims):
-        return [["bus"] for _ in claims]
+        return [[Verdict(["bus"])] for _ in claims]
 
 
 def corpus_of(tmp_path, **texts):
