@@ -31,7 +31,7 @@ class RuntimeOptions:
     encoder: Path | None = None
     embedder: str | None = None
     tagger: str | None = None
-    stance_encoder: str | None = None
+    stance_encoder: Path | None = None
 
 
 @dataclass(frozen=True)
