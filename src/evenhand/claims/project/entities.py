@@ -31,7 +31,7 @@ class Entities:
 
     def root(self, key: str) -> str:
         """Return the key that this one was merged into, or else itself."""
-        passed = []
+        passed: list[str] = []
         while into := self.fields.get(key, {}).get("into"):
             if key in passed:  # two copies merged them in opposite directions
                 return min(passed[passed.index(key) :])

@@ -214,7 +214,11 @@ def record(
 
 def mark_stale(db: Database, targets: Iterable[Sequence[str]]) -> None:
     """Note kinds and targets for the index to follow, even if the program is killed first."""
-    scopes = {("article" if kind in OF_ARTICLES else kind, target) for kind, target in targets}
+    scopes = {
+        ("article" if kind in OF_ARTICLES else kind, target)
+        for kind, target in targets
+        if kind != "seen"
+    }
     db.executemany("INSERT OR IGNORE INTO stale VALUES (?, ?)", scopes)
 
 

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from evenhand.claims.project.article import ArticleState
@@ -28,6 +29,7 @@ from evenhand.progress import progress
 _HEADING_LENGTH = 120
 
 
+@lru_cache(maxsize=4096)  # the same names come up again and again
 def keywords(text: str) -> str:
     """Return each word after a space, blind to case and accents: "ozo" finds Özoğuz."""
     letters = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i"))

@@ -39,7 +39,7 @@ def add_articles(project: Project, corpus: Corpus, step: Step, tabled: Collectio
     """
     intake = _Intake(step, project.value("SELECT coalesce(max(number), 0) FROM articles"), tabled)
     with progress("Adding articles", len(corpus)) as advance:
-        for batch in batches(corpus):
+        for batch in batches(corpus, 20):
             with writing(project) as db:
                 for article in batch:
                     intake.take(db, article)

@@ -86,10 +86,10 @@ class Results:
     def _network(self, choice: NetworkChoice) -> Network:
         """With suggestions, the finished articles show how much each is to weigh."""
         names = named(self.project)
-        narrowing = (
-            [] if choice.suggestions else [as_they_stand(suggestions=False, every_coder=True)]
-        )
-        corpus = snapshot(self.project, names, *narrowing)
+        if choice.suggestions:
+            corpus = snapshot(self.project, names)
+        else:
+            corpus = snapshot(self.project, names, as_they_stand(False, every_coder=True))
         if not any(c.actor and c.categories for article in corpus for c in article.claims or []):
             raise EvenhandError(
                 "A network links actors through concepts, and no claim has both yet. Choose or "

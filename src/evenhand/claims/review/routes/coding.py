@@ -3,7 +3,7 @@
 from typing import Annotated
 
 import fastapi
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, BackgroundTasks, Query
 
 from evenhand.claims.project.article import ArticleState
 from evenhand.claims.project.autocomplete import Field, complete
@@ -25,6 +25,10 @@ _KEEP_ORDER = ("all", "finished")
 def coding_routes(project: Project, likely: LikelyConcepts) -> APIRouter:
     routes = APIRouter()
 
+    def note_seen(number: int, coder: str) -> None:
+        with writing(project) as db:
+            Desk(ArticleState(db, number), coder).note_seen()
+
     @routes.get("/queues/{queue}")
     def queue(
         queue: Queue,
@@ -39,12 +43,12 @@ def coding_routes(project: Project, likely: LikelyConcepts) -> APIRouter:
         return list_queue(project, queue, coder, search, limit, visited)
 
     @routes.get("/articles/{number}")
-    def article(number: Number, coder: Name) -> Record:
+    def article(number: Number, coder: Name, later: BackgroundTasks) -> Record:
         with project.transaction() as db:
             desk = Desk(ArticleState(db, number), coder)
             shown, is_new = desk.to_dict(), not desk.state.saw_suggestions(coder)
         if is_new and desk.suggestions and not is_finished(desk.decisions):
-            reveal(number, coder)
+            later.add_task(note_seen, number, coder)
         return shown
 
     @routes.post("/articles/{number}/steps")
@@ -65,10 +69,9 @@ def coding_routes(project: Project, likely: LikelyConcepts) -> APIRouter:
 
     @routes.post("/articles/{number}/reveal")
     def reveal(number: Number, coder: Name) -> Record:
-        with writing(project) as db:
-            desk = Desk(ArticleState(db, number), coder)
-            desk.note_seen()
-            return desk.afresh().to_dict()
+        note_seen(number, coder)
+        with project.transaction() as db:
+            return Desk(ArticleState(db, number), coder).to_dict()
 
     @routes.get("/articles/{number}/concepts")
     def concepts(number: Number, coder: Name) -> Record:

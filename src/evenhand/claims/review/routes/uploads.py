@@ -84,7 +84,11 @@ def upload_routes(project: Project, folder: Path, jobs: Jobs) -> APIRouter:
                 asdict(q) | {"problem": for_page(q.problem), "file": for_page(q.file)}
                 for q in dict.fromkeys(questions)
             ]
-            details = {"batch": home.name, "questions": asked, "answers": answers.model_dump()}
+            details: Record = {
+                "batch": home.name,
+                "questions": asked,
+                "answers": answers.model_dump(),
+            }
             details["optional"] = bool(delivery)
             return Outcome(
                 "Nothing is added yet. Please say how to read these files.", None, details
