@@ -91,6 +91,10 @@ def test_the_queues(office):
     )
     assert office.queue("uncertain") == [2, 5, 3, 1, 4]
     assert office.queue("rare") == [3, 2, 5, 1]
+    office.call("POST", "actors/merge", json={"keys": ["Selten"], "into": "Brandl"})
+    assert office.queue("rare") == [2, 5, 3, 1]
+    office.undo("Merged")
+    assert office.queue("rare") == [3, 2, 5, 1]
     assert office.queue("all", search="bruck UBER") == [5]
     office.code(2, [0], coder="Ben")
     assert [office.queue(name) for name in ("rare", "second", "finished")] == [[3, 5, 1], [2], []]

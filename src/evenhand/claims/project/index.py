@@ -263,6 +263,7 @@ def _uses(statements: Sequence[_Statement]) -> Counter[tuple[str, str, str]]:
 
 def rank_rare_actors(project: Project) -> None:
     """Note for each article how often the rarest of its suggested actors is named."""
+    revision = project.setting("entities")
     with project.transaction() as db:
         actors, counts = directory(db).actors, Counter[str]()
         for key, uses in db.execute("SELECT key, uses FROM names WHERE field = 'actor'"):
@@ -283,3 +284,4 @@ def rank_rare_actors(project: Project) -> None:
             )
             changed = [(rarest.get(n), n) for n, rarity in known if rarest.get(n) != rarity]
             db.executemany("UPDATE articles SET rarity = ? WHERE number = ?", changed)
+    project.store_settings(ranked_for=revision)

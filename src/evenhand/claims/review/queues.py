@@ -3,7 +3,7 @@
 from typing import Literal
 
 from evenhand.claims.project.database import LISTED, Project, dump
-from evenhand.claims.project.index import matching
+from evenhand.claims.project.index import matching, rank_rare_actors
 from evenhand.claims.schema import Record
 
 Queue = Literal["uncertain", "rare", "sample", "concepts", "second", "finished", "all"]
@@ -27,6 +27,8 @@ def list_queue(
     project: Project, queue: Queue, coder: str, search: str, limit: int, visited: list[int]
 ) -> Record:
     """Return a queue's first articles, and those of the visited that still belong beside them."""
+    if queue == "rare" and project.setting("ranked_for") != project.setting("entities"):
+        rank_rare_actors(project)  # only now, so that merging actors needn't wait for it
     (members, order, done), (found, words) = _QUEUES[queue], matching(search)
     select = f"SELECT number, heading, date, source, {done} AS finished {_FROM}"
     query = f"{select} WHERE {members} AND {found} ORDER BY {order} LIMIT ?"

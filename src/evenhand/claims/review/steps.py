@@ -32,7 +32,8 @@ def undo_step(project: Project, name: str, author: str) -> str:
         elif not withdraw_copy(db, name):
             news.append("Nothing changed, since another merged copy holds the same work.")
     catch_up(project)
-    rank_rare_actors(project)
+    if step["action"] != "edit":
+        rank_rare_actors(project)
     gone, drawn, coded = (int(a - b) for a, b in zip(before, project.rows(query)[0], strict=True))
     if gone > 0:
         news.append(f"Articles taken out: {gone:,}.")

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Query
+from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from evenhand.claims.project.database import Database, Project
 from evenhand.claims.project.history import Step
-from evenhand.claims.project.index import catch_up, rank_rare_actors, writing
+from evenhand.claims.project.index import catch_up, writing
 from evenhand.claims.review import actors, codebook
 from evenhand.claims.review.editing import Name
 from evenhand.claims.schema import Record
@@ -31,26 +31,22 @@ def take(project: Project, work: Callable[[Database], Step]) -> Record:
 def entity_routes(project: Project) -> APIRouter:
     routes = APIRouter()
 
-    def regroup(later: BackgroundTasks, work: Callable[[Database], Step]) -> Record:
-        later.add_task(rank_rare_actors, project)  # only a queue's order waits for it
-        return take(project, work)
-
     @routes.get("/actors")
     def list_actors(search: str = "", limit: Annotated[int, Query(ge=1, le=10**5)] = 100) -> Record:
         with project.transaction() as db:
             return actors.list_actors(db, search, limit)
 
     @routes.put("/actors")
-    def change_actor(coder: Name, key: str, actor: actors.Actor, later: BackgroundTasks) -> Record:
-        return regroup(later, lambda db: actors.change_actor(db, key, actor, coder))
+    def change_actor(coder: Name, key: str, actor: actors.Actor) -> Record:
+        return take(project, lambda db: actors.change_actor(db, key, actor, coder))
 
     @routes.post("/actors/merge")
-    def merge_actors(coder: Name, merger: Merger, later: BackgroundTasks) -> Record:
-        return regroup(later, lambda db: actors.merge_actors(db, merger.keys, merger.into, coder))
+    def merge_actors(coder: Name, merger: Merger) -> Record:
+        return take(project, lambda db: actors.merge_actors(db, merger.keys, merger.into, coder))
 
     @routes.post("/actors/split")
-    def split_actor(coder: Name, key: str, later: BackgroundTasks) -> Record:
-        return regroup(later, lambda db: actors.split_off(db, key, coder))
+    def split_actor(coder: Name, key: str) -> Record:
+        return take(project, lambda db: actors.split_off(db, key, coder))
 
     @routes.get("/concepts")
     def list_concepts() -> list[Record]:
