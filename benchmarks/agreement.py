@@ -1,8 +1,8 @@
 """Statements and networks from a list of concepts alone, against people's coding of five debates.
 
-    python -m benchmarks.agreement SHARED --work DIR [--release CHECKOUT] [--only PART ...]
+    python -m benchmarks.agreement DATA --work DIR [--release CHECKOUT] [--only PART ...]
 
-SHARED holds claims/ and dna/. What the commands write is kept in DIR, and not made again.
+DATA holds claims/ and dna/. What the commands write is kept in DIR, and not made again.
 CHECKOUT is the source of an earlier release, whose commands then run in place of this tree's.
 """
 
@@ -43,12 +43,12 @@ _NETWORK |= {"normalize": "average", "duplicates": "document"}
 @dataclass
 class Debate:
     name: str
-    shared: Path
+    data: Path
     work: Path
 
     @cached_property
     def coded(self) -> list[Article]:
-        path = self.shared / DEBATES[self.name]
+        path = self.data / DEBATES[self.name]
         if self.name != "bailout":
             return [
                 each.model_copy(update={"claims": each.claims or []}) for each in claims.read(path)
@@ -129,7 +129,7 @@ def from_articles(debate: Debate) -> list[object]:
     flags = "--codebook", debate.codebook(debate.concepts())
     found = claims.read(debate.run("detect", "found", debate.bare(), *flags))
     if debate.name == "swiss":
-        found = claims.label(found, actors=debate.shared / "claims" / "swiss-organisations.csv")
+        found = claims.label(found, actors=debate.data / "claims" / "swiss-organisations.csv")
     figures = claims.validate(found, checked=spool(debate.coded)).to_dict()
     row = [debate.name, figures["edges"], figures["correlation"]]
     if len(debate.coded) < 2 * _CHECKED:
@@ -154,7 +154,7 @@ def _ties(names: Sequence[str], corpus: object, **options: object) -> list[float
 
 def costs(debate: Debate) -> Iterator[list[object]]:
     """The Swiss concepts are made up to 50 with the cannabis debate's."""
-    others = Debate("cannabis", debate.shared, debate.work).concepts()
+    others = Debate("cannabis", debate.data, debate.work).concepts()
     flags = "--codebook", debate.codebook([*debate.concepts(), *others][:50])
     debate.run("detect", "converting", debate.bare()[:1], *flags)
     for name, own in ("none", ()), ("50", flags):
@@ -167,7 +167,7 @@ def costs(debate: Debate) -> Iterator[list[object]]:
 def main() -> None:
     parts = ["passages", "articles", "time"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--release", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -176,8 +176,8 @@ def main() -> None:
     given.work.mkdir(parents=True, exist_ok=True)
     if given.release:
         os.environ["PYTHONPATH"] = str(given.release / "src")
-    debates = [Debate(name, given.shared, given.work) for name in given.debates]
-    swiss, shown = Debate("swiss", given.shared, given.work), []
+    debates = [Debate(name, given.data, given.work) for name in given.debates]
+    swiss, shown = Debate("swiss", given.data, given.work), []
     if "passages" in given.only:
         columns = ["Debate", "Concepts", "Passages", "Concept F1", "Stances", "Balanced stance"]
         rows = [*map(own_passages, debates), own_passages(swiss, None)]

@@ -18,7 +18,7 @@ from evenhand.claims.stance.retriever import Retriever
 from training.stance.debates import Debate, articles_of, is_left_out, records
 
 ENCODER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-_LEAST_RELEVANCE = 0.05
+_LEAST_RELEVANCE = 0.1  # half of it gains 0.02 of F1, for two thirds more pairs
 
 
 def assembled(work: Path, data: Path, adapter: str = "cross_encoder") -> StanceModel:
@@ -71,6 +71,7 @@ def calibrated(model: StanceModel, left_out: Sequence[Debate]) -> StanceModel:
     print("F1 by threshold:", {key: round(float(value), 3) for key, value in f1.items()})
     settings = {
         "calibration": tuple(np.r_[fitted.coef_[0], fitted.intercept_].round(3).tolist()),
-        "threshold": max(f1, key=f1.__getitem__),
+        # People mark fewer statements than the labelling model, so the highest good one is taken.
+        "threshold": max(key for key, value in f1.items() if value > max(f1.values()) - 0.01),
     }
     return replace(model, config=model.config.model_copy(update=settings))
