@@ -50,9 +50,10 @@ class Debate:
     def coded(self) -> list[Article]:
         path = self.data / DEBATES[self.name]
         if self.name != "bailout":
-            return [
-                each.model_copy(update={"claims": each.claims or []}) for each in claims.read(path)
-            ]
+            records = [{"claims": []} | each.to_dict() for each in claims.read(path)]
+            for claim in (each for record in records for each in record["claims"]):
+                claim["categories"] = [each.strip() for each in claim.get("categories") or []]
+            return list(map(Article.model_validate, records))
         # It has a line for each concept of a passage, and repeats some ids.
         by_text: dict[str, dict] = {}
         for number, record in enumerate(map(json.loads, path.read_bytes().splitlines())):
