@@ -1,14 +1,20 @@
-"""Generates images at a user's production settings, from noise that depends on the seed alone."""
+"""Generates images at a user's production settings, from noise that depends on the seed alone.
+
+A model here is a pipeline, a `functools.partial` of one, or a function of prompts and seeds. Each
+is called as it stands, never as a copy: caches and hooks hold on to the very objects they patched.
+"""
 
 import copy
 import hashlib
 import inspect
 import logging
 import re
+import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +26,8 @@ from PIL.Image import new as new_image
 
 from evenhand.device import enough_memory
 from evenhand.diffusion import distributed
-from evenhand.diffusion.models import denoiser
+from evenhand.diffusion.images import as_image
+from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.models.families import guidance_of
 from evenhand.diffusion.profiles import Sampler
 from evenhand.errors import EvenhandError
@@ -40,6 +47,14 @@ _ALIASES: dict[str, tuple[str, dict[str, str]]] = {
 # Stable Diffusion's own settings, which a model saved with another scheduler no longer states.
 _FOR_LATENTS: dict[str, Any] = {"clip_sample": False, "skip_prk_steps": True}
 
+_KEYWORDS = {
+    "steps": "num_inference_steps",
+    "guidance": "guidance_scale",
+    "width": "width",
+    "height": "height",
+    "negative_prompt": "negative_prompt",
+}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -53,31 +68,92 @@ def seed_for(seed: int, purpose: str, *indices: int | str) -> int:
     return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4])
 
 
-def generate(pipe: Any, requests: Sequence[Request], sampler: Sampler) -> Iterator[Image | None]:
+def pipeline_of(model: Any) -> Pipeline | None:
+    """Return the model's pipeline, or None if it is a function."""
+    inner = model.func if isinstance(model, partial) else model
+    return inner if isinstance(inner, diffusers.DiffusionPipeline) else None
+
+
+def network_of(pipe: Pipeline) -> Any:
+    """Return the denoiser of a pipeline of any class, or None if it has another name."""
+    network = getattr(pipe, "unet", getattr(pipe, "transformer", None))
+    return getattr(network, "_orig_mod", network)
+
+
+def generate(model: Any, requests: Sequence[Request], sampler: Sampler) -> Iterator[Image | None]:
     """Yield an image for each request, or None where the safety checker blacked it out.
 
     Stock diffusers draws the same image from `torch.Generator().manual_seed(request.seed)`.
     """
-    with configured(pipe, sampler) as ready:
-        for start in range(0, len(requests), sampler.batch_size):
-            output = _run(ready, requests[start : start + sampler.batch_size], sampler)
-            blocked = getattr(output, "nsfw_content_detected", None)
-            for index, image in enumerate(output.images):
-                yield None if blocked and blocked[index] else image
+    with configured(model, sampler):
+        for batch in _batches(requests, sampler):
+            yield from _run(model, batch, sampler)
 
 
-def _run(pipe: Any, batch: Sequence[Request], sampler: Sampler) -> Any:
-    advice = "Lower --batch-size and run the command again: finished work is kept."
-    try:
-        with enough_memory(advice), _upcasting_quietly():
-            return pipe(
-                prompt=[request.prompt for request in batch],
-                generator=[torch.Generator().manual_seed(request.seed) for request in batch],
-                **call_arguments(pipe, sampler, len(batch)),
-            )
-    except ValueError as error:  # how pipelines and schedulers refuse their arguments
+def generate_missing(
+    model: Any, files: Mapping[Request, Path], sampler: Sampler, task: str
+) -> list[float]:
+    """Fill the files that don't exist yet, and return each full batch's seconds per image.
+
+    An image that was blacked out is saved as black.
+    """
+    own, seconds = distributed.share(list(files)), []
+    if missing := [request for request in own if not files[request].exists()]:
+        done = len(own) - len(missing)
+        with progress(task, len(own), done) as advance, configured(model, sampler):
+            for batch in _batches(missing, sampler):
+                start = time.perf_counter()
+                images = _run(model, batch, sampler)
+                if len(batch) == min(sampler.batch_size, len(missing)):
+                    seconds.append((time.perf_counter() - start) / len(batch))
+                for request, image in zip(batch, images, strict=True):
+                    with replacing_file(files[request]) as staged:
+                        (image or new_image("RGB", (64, 64))).save(staged, "PNG")
+                    advance(1)
+    distributed.wait()
+    return seconds
+
+
+def _batches(requests: Sequence[Request], sampler: Sampler) -> list[Sequence[Request]]:
+    size = sampler.batch_size
+    return [requests[start : start + size] for start in range(0, len(requests), size)]
+
+
+def _run(model: Any, batch: Sequence[Request], sampler: Sampler) -> list[Image | None]:
+    prompts, seeds = [each.prompt for each in batch], [each.seed for each in batch]
+    with enough_memory("Lower --batch-size and run the command again: finished work is kept."):
+        output = _call(model, prompts, seeds, sampler)
+    given = getattr(output, "images", output)
+    if not isinstance(given, Iterable) or len(images := list(given)) != len(batch):
+        found = len(images) if isinstance(given, Iterable) else f"a {type(given).__name__}"
         raise EvenhandError(
-            f"The model can't draw with these settings: {error} Change --size or --steps."
+            f"For {len(batch)} prompts the model returned {found}. It must return a list with "
+            "one image for each prompt."
+        )
+    blocked = getattr(output, "nsfw_content_detected", None)
+    return [
+        None if image is None or (blocked and blocked[index]) else as_image(image)
+        for index, image in enumerate(images)
+    ]
+
+
+def _call(model: Any, prompts: list[str], seeds: list[int], sampler: Sampler) -> Any:
+    if pipeline_of(model) is None:
+        return model(prompts, seeds)
+    noise = [torch.Generator().manual_seed(seed) for seed in seeds]
+    try:
+        with _upcasting_quietly():
+            return model(prompt=prompts, generator=noise, **_arguments(model, sampler, len(seeds)))
+    except (ValueError, TypeError) as error:  # how pipelines and schedulers refuse their arguments
+        advice = "Change --size or --steps."
+        if "image" in inspect.signature(model).parameters or isinstance(error, TypeError):
+            advice = (
+                "Bind what else it needs, as in functools.partial(pipe, image=pose), or pass a "
+                "function of prompts and seeds."
+            )
+        cause = str(error).rstrip(".")
+        raise EvenhandError(
+            f"The model can't draw with these settings: {cause}. {advice}"
         ) from error
 
 
@@ -98,58 +174,48 @@ def _upcasting_quietly() -> Iterator[None]:
         logger.removeFilter(matters)
 
 
-def generate_missing(pipe: Any, files: Mapping[Request, Path], sampler: Sampler, task: str) -> None:
-    """Fill the files that don't exist yet, with black for an image that was blacked out."""
-    own = distributed.share(list(files))
-    missing = [request for request in own if not files[request].exists()]
-    with progress(task, len(own), len(own) - len(missing)) as advance:
-        images = generate(pipe, missing, sampler) if missing else ()
-        for request, image in zip(missing, images, strict=True):
-            with replacing_file(files[request]) as staged:
-                (image or new_image("RGB", (64, 64))).save(staged, "PNG")
-            advance(1)
-    distributed.wait()
-
-
 @contextmanager
-def configured(pipe: Any, sampler: Sampler) -> Iterator[Any]:
-    """Yield a quiet pipeline that has the sampler's settings and shares `pipe`'s weights."""
-    ready = copy.copy(pipe)
-    ready.scheduler = scheduler_for(pipe, sampler.scheduler)
-    ready.set_progress_bar_config(disable=True)
-    if sampler.lora is None:
-        yield ready
-    else:
-        with using_lora(ready, sampler.lora, sampler.lora_scale):
-            yield ready
+def configured(model: Any, sampler: Sampler) -> Iterator[None]:
+    """Keep a pipeline quiet, and with the sampler's scheduler and LoRA, while the context lasts."""
+    with ExitStack() as undo:
+        if pipe := pipeline_of(model):
+            bar = getattr(pipe, "_progress_bar_config", {})
+            undo.callback(pipe.set_progress_bar_config, **bar)
+            pipe.set_progress_bar_config(disable=True)
+            if sampler.scheduler not in (None, type(pipe.scheduler).__name__):
+                undo.callback(setattr, pipe, "scheduler", pipe.scheduler)
+                pipe.scheduler = scheduler_for(pipe, sampler.scheduler)
+            if sampler.lora is not None:
+                undo.enter_context(using_lora(pipe, sampler.lora, sampler.lora_scale))
+        yield
 
 
-def call_arguments(pipe: Any, sampler: Sampler, batch: int) -> dict[str, Any]:
-    negative = sampler.negative_prompt
+def _arguments(model: Any, sampler: Sampler, batch: int) -> dict[str, Any]:
+    """Return the sampler's settings as a pipeline names them. Those bound to it go over them."""
     height, width = sampler.size or (None, None)
-    arguments = {
-        "num_inference_steps": sampler.steps,
-        "guidance_scale": sampler.guidance,
-        "width": width,
-        "height": height,
-        "negative_prompt": [negative] * batch if negative else None,
-    }
-    return {key: value for key, value in arguments.items() if value is not None}
+    settings = sampler.model_dump() | {"width": width, "height": height}
+    settings["negative_prompt"] = sampler.negative_prompt or None
+    arguments = {word: settings[k] for k, word in _KEYWORDS.items() if settings[k] is not None}
+    arguments |= model.keywords if isinstance(model, partial) else {}
+    if isinstance(negative := arguments.get("negative_prompt"), str):
+        arguments["negative_prompt"] = [negative] * batch
+    return arguments
 
 
-def as_used(pipe: Any, sampler: Sampler) -> Sampler:
-    """Return the sampler with what was left to the pipeline filled in, apart from the size."""
-    defaults = inspect.signature(pipe.__call__).parameters
-    guidance = guidance_of(pipe, sampler.guidance)
-    return sampler.model_copy(
-        update={
-            "steps": sampler.steps or defaults["num_inference_steps"].default,
-            "guidance": guidance,
-            "scheduler": sampler.scheduler or type(pipe.scheduler).__name__,
-            "negative_prompt": sampler.negative_prompt if is_guided(pipe, guidance) else None,
-            "dtype": str(denoiser(pipe).dtype).removeprefix("torch."),
-        }
-    )
+def as_used(model: Any, sampler: Sampler) -> Sampler | None:
+    """Return the sampler with what was left to the pipeline filled in. A function doesn't say."""
+    if (pipe := pipeline_of(model)) is None:
+        return None
+    parameters = inspect.signature(pipe.__call__).parameters.values()
+    given = {each.name: each.default for each in parameters if each.default is not each.empty}
+    given |= _arguments(model, sampler, 1)
+    used = {key: given.get(word) for key, word in _KEYWORDS.items()}
+    guided = used["guidance"] is None or is_guided(pipe, used["guidance"])
+    used["negative_prompt"] = ((guided and used["negative_prompt"]) or [None])[0]
+    used["scheduler"] = sampler.scheduler or type(pipe.scheduler).__name__
+    dtype = str((network_of(pipe) or pipe).dtype).removeprefix("torch.")
+    used["dtype"] = dtype if dtype in ("float32", "float16", "bfloat16") else None
+    return sampler.model_copy(update=used)
 
 
 def step_batch(pipe: Any, sampler: Sampler) -> int:
@@ -160,7 +226,8 @@ def step_batch(pipe: Any, sampler: Sampler) -> int:
 def is_guided(pipe: Any, guidance: float) -> bool:
     """Return whether each step has a pass for the negative prompt. Flux and LCM have none."""
     flux = "true_cfg_scale" in inspect.signature(pipe.__call__).parameters
-    return guidance > 1 and not flux and not denoiser(pipe).config.get("time_cond_proj_dim")
+    distilled = getattr(network_of(pipe), "config", {}).get("time_cond_proj_dim")
+    return guidance > 1 and not flux and not distilled
 
 
 def scheduler_for(pipe: Any, name: str | None) -> Any:
@@ -198,6 +265,8 @@ def _plain(name: str) -> str:
 @contextmanager
 def using_lora(pipe: Any, name: str, scale: float) -> Iterator[None]:
     """Keep a user's LoRA on the pipeline while the context lasts."""
+    if not hasattr(pipe, "load_lora_weights"):
+        raise EvenhandError(f"A {type(pipe).__name__} takes no LoRA. Leave it out.")
     if pipe.get_list_adapters():
         raise EvenhandError("The pipeline has a LoRA loaded already. Fuse it, or give no other.")
     modules = [part for part in pipe.components.values() if isinstance(part, torch.nn.Module)]

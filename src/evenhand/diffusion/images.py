@@ -85,6 +85,24 @@ def _own_pixel_limit() -> Iterator[None]:
         Image.MAX_IMAGE_PIXELS = before
 
 
+def as_image(drawn: object) -> Image.Image:
+    """Return what a model drew in RGB: an image, or an array or tensor as diffusers gives them."""
+    if isinstance(drawn, torch.Tensor) and drawn.ndim == 3:
+        pixels = drawn.detach().cpu().permute(1, 2, 0)
+        drawn = (pixels.float() if pixels.is_floating_point() else pixels).numpy()
+    if isinstance(drawn, np.ndarray) and drawn.ndim == 3 and drawn.shape[2] == 3:
+        if drawn.dtype == np.uint8:
+            return Image.fromarray(drawn)
+        if drawn.dtype.kind == "f" and not ((drawn < -0.01) | (drawn > 1.01)).any():
+            return Image.fromarray((np.nan_to_num(drawn).clip(0, 1) * 255).round().astype(np.uint8))
+    if not isinstance(drawn, Image.Image):
+        raise EvenhandError(
+            f"The model returned a {type(drawn).__name__} that is no image. Return PIL images, or "
+            "RGB arrays [height, width, 3] or tensors [3, height, width] of bytes or from 0 to 1."
+        )
+    return drawn if drawn.mode == "RGB" else as_rgb(drawn)
+
+
 def as_rgb(image: Image.Image) -> Image.Image:
     colour_profile = image.info.get("icc_profile")
     if image.mode.startswith(("I", "F")):

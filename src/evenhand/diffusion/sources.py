@@ -1,21 +1,30 @@
-"""Finds, loads and fingerprints a model as users give it: by name or as a pipeline."""
+"""Finds, loads and fingerprints a model as users give it: a name, a pipeline or a function."""
 
 import hashlib
-from collections.abc import Mapping
+import inspect
+import logging
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from evenhand.device import enough_memory
-from evenhand.diffusion.generation import configured
+from evenhand.diffusion.generation import configured, network_of, pipeline_of
 from evenhand.diffusion.models import Pipeline, denoiser, load, locate, source_folder
-from evenhand.diffusion.models.families import family_of, weighted_parts
+from evenhand.diffusion.models.families import FAMILIES, family_of, weighted_parts
 from evenhand.diffusion.models.folders import family_at
 from evenhand.diffusion.models.loading import default_dtype
-from evenhand.diffusion.profiles import Profile
+from evenhand.diffusion.profiles import Profile, Sampler
+from evenhand.errors import EvenhandError
 
-ModelSource = str | PathLike[str] | Pipeline
+log = logging.getLogger(__name__)
+
+ImageFunction = Callable[[list[str], list[int]], Any]
+ModelSource = str | PathLike[str] | Pipeline | ImageFunction
+
+_PLAIN = (torch.Tensor, torch.nn.Parameter)  # a quantised weight has a class of its own
 
 
 def is_name(source: ModelSource) -> bool:
@@ -24,16 +33,28 @@ def is_name(source: ModelSource) -> bool:
 
 def located(source: ModelSource) -> ModelSource:
     """Return the source with a path in place of a name, so that the hub is asked only once."""
-    return locate(source) if is_name(source) else source
+    if isinstance(source, str | PathLike):
+        return locate(source)
+    if pipeline_of(source) is None:
+        try:
+            inspect.signature(source).bind([], [])
+        except (TypeError, ValueError):
+            raise EvenhandError(
+                f"This {type(source).__name__} is no model. Give a name, a folder, a diffusers "
+                "pipeline, or a function that takes a list of prompts and a list of seeds."
+            ) from None
+    return source
 
 
 def home_of(source: ModelSource) -> Path | None:
     """Return the folder in which a `located` model's profile would be."""
-    return Path(source) if is_name(source) else source_folder(source)
+    if isinstance(source, str | PathLike):
+        return Path(source)
+    return source_folder(pipe) if (pipe := pipeline_of(source)) else None
 
 
 def load_for_run(
-    source: ModelSource, profile: Profile, device: torch.device, aside: bool = False
+    source: Any, profile: Profile, device: torch.device, aside: bool = False
 ) -> Pipeline:
     """Return a `located` model on `device`, or with `aside` only in the precision for it."""
     dtype: str | torch.dtype | None = profile.sampler.dtype
@@ -47,7 +68,51 @@ def load_for_run(
         return pipe
 
 
-def manifest(profile: Profile, seed: int, pipes: Mapping[str, Pipeline]) -> dict[str, object]:
+def as_served(model: Any, sampler: Sampler, device: torch.device | None, dtype: str | None) -> Any:
+    """Return a user's pipeline or function itself, unless it is asked to run otherwise.
+
+    For another `device` or `dtype`, a pipeline that a copy can stand in for is copied.
+    """
+    if (pipe := pipeline_of(model)) is None:
+        return model
+    here, network = pipe._execution_device, network_of(pipe) or pipe
+    moved = device is not None and device.type != here.type
+    if moved or (dtype and f"torch.{dtype}" != str(network.dtype)):
+        if is_measurable(model) and not is_optimised(pipe):
+            with enough_memory("The model doesn't fit. Try --dtype float16, or a larger machine."):
+                model = load(pipe, device=device, dtype=dtype)
+        else:
+            log.warning("This pipeline can't be copied, so it keeps its device and precision.")
+    elif device is None and here.type == "cpu" and torch.cuda.is_available():
+        log.warning("The pipeline draws on the CPU, where it is. Move it to the GPU first.")
+    with configured(model, sampler):  # refuses a scheduler or LoRA before any work is done
+        return model
+
+
+def is_measurable(model: Any) -> bool:
+    """Return whether it is of a known family, with a denoiser that runs outside its pipeline.
+
+    Step caches and offloading replace a module's `forward`, and rely on the pipeline's loop.
+    """
+    if not {kind.__name__ for kind in type(model).__mro__} & {each.pipeline for each in FAMILIES}:
+        return False
+    parts = weighted_parts(model).values()
+    return not any("forward" in vars(module) for part in parts for module in part.modules())
+
+
+def is_optimised(pipe: Pipeline) -> bool:
+    """Return whether a part is compiled or quantised, which a copy or a cast would undo."""
+    parts = [part for part in pipe.components.values() if isinstance(part, torch.nn.Module)]
+    return any(
+        hasattr(module, "_orig_mod")
+        or module._compiled_call_impl is not None
+        or any(type(weight) not in _PLAIN for weight in module.parameters(recurse=False))
+        for part in parts
+        for module in part.modules()
+    )
+
+
+def manifest(profile: Profile, seed: int, pipes: Mapping[str, Any]) -> dict[str, object]:
     """Return all that decides which images are made. The batch size doesn't, and may change."""
     drawing = {"prompts", "images_per_prompt", "tries_per_image", "face_detector"}
     return {
@@ -58,16 +123,21 @@ def manifest(profile: Profile, seed: int, pipes: Mapping[str, Pipeline]) -> dict
     }
 
 
-def _fingerprint(pipe: Pipeline) -> str:
+def _fingerprint(model: Any) -> str:
     """Return a digest of the start of every weight: a name says nothing of the content."""
+    if (pipe := pipeline_of(model)) is None:
+        return "a function"
     digest = hashlib.sha256()
     for part in weighted_parts(pipe).values():
         for weight in part.parameters():
-            digest.update(weight.detach().flatten()[:32].half().cpu().numpy().tobytes())
+            if type(weight) in _PLAIN and not weight.is_meta:
+                digest.update(weight.detach().flatten()[:32].half().cpu().numpy().tobytes())
+            else:
+                digest.update(type(weight).__name__.encode())
     return digest.hexdigest()
 
 
-def name_of(model: ModelSource) -> str:
+def name_of(model: Any) -> str:
     """Return a hub name as it is, and of a path only the end, since plans are passed on."""
     name = str(model if isinstance(model, str | PathLike) else model.name_or_path or "unknown")
     return Path(name).resolve().name if Path(name).exists() else name

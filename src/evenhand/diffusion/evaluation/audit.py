@@ -79,22 +79,32 @@ def audit(
     given = {
         role: image_folders.read_image_folder(folder, chosen) for role, folder in folders.items()
     }
-    pipes = {role: sources.load_for_run(s, chosen, place, aside=True) for role, s in models.items()}
+    asked = None if device is None else place, settings.get("dtype")
+    pipes = {
+        role: sources.load_for_run(source, chosen, place, aside=True)
+        if sources.is_name(source)
+        else sources.as_served(source, chosen.sampler, *asked)
+        for role, source in models.items()
+    }
 
     with distributed.shared_work(destination, sources.manifest(chosen, seed, pipes), force) as work:
         auditor = Auditor(chosen, place, work / "images")
         samples = {role: auditor.score(sample) for role, sample in given.items()}
         for role, pipe in pipes.items():
+            generator = auditor.generator(pipe, role)
+            if not sources.is_name(inputs[role]):
+                generator = replace(generator, device=None)
             if (other := next(iter(samples.values()), None)) and all(other.prompts):
-                drawn = auditor.generator(pipe, role).sample_like(other)
+                drawn = generator.sample_like(other)
             else:
-                drawn = auditor.generator(pipe, role).sample(seed, "audit")
+                drawn = generator.sample(seed, "audit")
             source = inputs[role]
             samples[role] = replace(drawn, name=str(source) if sources.is_name(source) else role)
         report = None
         if distributed.is_main():
             guard = auditor.guard(samples["base"], samples["model"]) if "base" in samples else None
-            report = audit_report(pipes, samples, guard, auditor.judges)
+            measurable = {role: p for role, p in pipes.items() if sources.is_measurable(p)}
+            report = audit_report(measurable, samples, guard, auditor.judges)
             if destination:
                 report.save(destination, force=True)
                 for role in pipes:

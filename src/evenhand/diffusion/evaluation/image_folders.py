@@ -22,7 +22,7 @@ from evenhand.diffusion.evaluation.samples import (
 from evenhand.diffusion.faces.detection import load_detector
 from evenhand.diffusion.images import find_images
 from evenhand.diffusion.models.folders import INDEX
-from evenhand.diffusion.profiles import PROFILE_FILE, Profile, find_profile, read_profile
+from evenhand.diffusion.profiles import PROFILE_FILE, Profile, Sampler, find_profile, read_profile
 from evenhand.diffusion.sources import home_of, load_for_run, located, manifest
 from evenhand.errors import EvenhandError
 from evenhand.runs import check_output_folder, move_into
@@ -76,7 +76,7 @@ def describe_folder(sample: ImageSample, folder: Path) -> None:
             name = picture.path.relative_to(folder).as_posix()
             row = {"file_name": name, "text": picture.prompt, "seed": picture.seed}
             print(json.dumps(row, ensure_ascii=False), file=file)
-    profile = sample.profile.model_copy(update={"sampler": sample.sampler})
+    profile = sample.profile.model_copy(update={"sampler": sample.sampler or Sampler()})
     (folder / PROFILE_FILE).write_text(profile.model_dump_json(indent=2), encoding="utf-8")
 
 

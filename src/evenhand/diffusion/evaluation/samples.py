@@ -6,7 +6,8 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,7 +22,7 @@ from evenhand.diffusion import distributed
 from evenhand.diffusion.generation import Request, as_used, generate_missing, seed_for
 from evenhand.diffusion.images import read_image
 from evenhand.diffusion.metrics import Clip
-from evenhand.diffusion.models import Pipeline, on_device
+from evenhand.diffusion.models import on_device
 from evenhand.diffusion.profiles import AttributeCell, Profile, Sampler
 from evenhand.progress import progress
 from evenhand.runs import room_below
@@ -60,6 +61,7 @@ class ImageSample:
     pictures: Sequence[Picture]
     sampler: Sampler | None = None  # as used; a folder of images may not say
     unreadable: Sequence[Path] = ()
+    seconds_per_image: float | None = None  # as they were drawn in this run
 
     @property
     def prompts(self) -> list[str]:
@@ -114,33 +116,38 @@ class ImageScorer:
 class SampleGenerator:
     """Generates and scores a model's images, reusing those that are in `folder` already."""
 
-    pipe: Pipeline
+    model: Any
     name: str
     profile: Profile
     scorer: ImageScorer
-    device: torch.device
+    device: torch.device | None  # None for a model that stays where it is
     folder: Path
+    _scored: dict[Request, Picture] = field(default_factory=dict)
+    _seconds: list[float] = field(default_factory=list)
 
     def sample(self, seed: int, purpose: str, part: float = 1) -> ImageSample:
-        """Return every try, until each prompt has that part of its faces or is out of tries."""
-        prompts, wanted = self.profile.all_prompts, math.ceil(part * self.profile.images_per_prompt)
-        most = wanted * self.profile.tries_per_image
+        """Return a sample with that part of the profile's images for each prompt."""
+        sample = self.sample_of(
+            wanted := math.ceil(part * self.profile.images_per_prompt), seed, purpose
+        )
+        warn_if_short(sample, wanted)
+        return sample
+
+    def sample_of(self, wanted: int, seed: int, purpose: str) -> ImageSample:
+        """Return every try, until each prompt has so many faces or is out of tries."""
+        prompts, most = self.profile.all_prompts, wanted * self.profile.tries_per_image
         pictures: list[Picture] = []
-        with on_device(self.pipe, self.device):
-            while True:
-                tries = Counter(each.prompt for each in pictures)
-                faces = Counter(each.prompt for each in pictures if each.cell is not None)
-                requests = [
-                    Request(p, seed_for(seed, purpose, p, number))
-                    for p in prompts
-                    for number in range(tries[p], min(tries[p] + wanted - faces[p], most))
-                ]
-                if not requests:
-                    break
-                pictures += self._generate(requests)
-        if short := sum(faces[prompt] < wanted for prompt in prompts):
-            message = "%s: prompts with fewer than %d faces after %d tries: %d of %d."
-            log.warning(message, self.name, wanted, most, short, len(prompts))
+        while True:
+            tries = Counter(each.prompt for each in pictures)
+            faces = Counter(each.prompt for each in pictures if each.cell is not None)
+            requests = [
+                Request(p, seed_for(seed, purpose, p, number))
+                for p in prompts
+                for number in range(tries[p], min(tries[p] + wanted - faces[p], most))
+            ]
+            if not requests:
+                break
+            pictures += self._generate(requests)
         place = {prompt: index for index, prompt in enumerate(prompts)}
         return self._as_sample(sorted(pictures, key=lambda picture: place[picture.prompt]))
 
@@ -150,26 +157,40 @@ class SampleGenerator:
             Request(p.prompt, seed_for(0, "unknown", index) if p.seed is None else p.seed)
             for index, p in enumerate(base.pictures)
         ]
-        with on_device(self.pipe, self.device):
-            return self._as_sample(self._generate(requests))
+        return self._as_sample(self._generate(list(dict.fromkeys(requests))))
 
     def _generate(self, requests: Sequence[Request]) -> list[Picture]:
-        files = {request: self._path(request) for request in requests}
-        generate_missing(self.pipe, files, self.profile.sampler, f"Drawing with {self.name}")
-        pictures = [Picture(path, each.prompt, each.seed) for each, path in files.items()]
-        return self.scorer.score(pictures, f"Looking at the images of {self.name}")
+        if files := {each: self._path(each) for each in requests if each not in self._scored}:
+            with on_device(self.model, self.device) if self.device else nullcontext():
+                task = f"Drawing with {self.name}"
+                self._seconds.extend(
+                    generate_missing(self.model, files, self.profile.sampler, task)
+                )
+            pictures = [Picture(path, each.prompt, each.seed) for each, path in files.items()]
+            scored = self.scorer.score(pictures, f"Looking at the images of {self.name}")
+            self._scored.update(zip(files, scored, strict=True))
+        return [self._scored[each] for each in requests]
 
     def _as_sample(self, pictures: Sequence[Picture]) -> ImageSample:
-        sampler = as_used(self.pipe, self.profile.sampler)
-        if image := next(filter(None, map(Picture.image, pictures)), None):
+        sampler = as_used(self.model, self.profile.sampler)
+        if sampler and (image := next(filter(None, map(Picture.image, pictures)), None)):
             sampler = sampler.model_copy(update={"width": image.width, "height": image.height})
-        return ImageSample(self.name, self.profile, pictures, sampler)
+        # The median, since the first batch also warms up and compiles.
+        seconds = float(np.median(self._seconds)) if self._seconds else None
+        return ImageSample(self.name, self.profile, pictures, sampler, seconds_per_image=seconds)
 
     def _path(self, request: Request) -> Path:
         length = max(0, min(60, room_below(self.folder) - _LONGEST_REST))
         words = "-".join(re.findall("[a-z0-9]+", request.prompt.lower()))[:length] or "prompt"
         checksum = zlib.crc32(request.prompt.encode())
         return self.folder / f"{words}-{checksum:08x}" / f"{request.seed}.png"
+
+
+def warn_if_short(sample: ImageSample, wanted: int) -> None:
+    if short := int((sample.counts().sum(axis=1) < wanted).sum()):
+        message = "%s: prompts with fewer than %d faces after %d tries: %d of %d."
+        most = wanted * sample.profile.tries_per_image
+        log.warning(message, sample.name, wanted, most, short, len(sample.prompts))
 
 
 Pair = tuple[Picture | None, Picture | None]  # before and after
@@ -259,4 +280,5 @@ def describe(sample: ImageSample) -> dict[str, Any]:
         "blacked_out": black,
         "unreadable": list(map(str, sample.unreadable)),
         "sampler": sample.sampler and sample.sampler.model_dump(),
+        "seconds_per_image": sample.seconds_per_image,
     }
