@@ -4,7 +4,7 @@ import importlib
 import random
 import unicodedata
 
-_GERMAN = "de_DE de_AT de_CH".split()
+GERMAN = "de_DE de_AT de_CH".split()
 _OTHER = """az_AZ cs_CZ da_DK en_IN en_KE en_NG en_PK en_TH en_US es_ES et_EE fi_FI fr_DZ fr_FR
     ha_NG hr_HR hu_HU id_ID ig_NG it_IT ja_JP lt_LT nl_NL pl_PL pt_BR ro_RO sl_SI sv_SE sw tr_TR
     tr_TR uz_UZ vi_VN yo_NG zh_CN zu_ZA""".split()
@@ -23,14 +23,20 @@ def _names_of(locale: str, prefix: str) -> list[str]:
 
 
 class NameMaker:
-    def __init__(self, surnames_in_text: list[str], ordinary_words: list[str], seed: int) -> None:
+    def __init__(
+        self,
+        surnames_in_text: list[str],
+        ordinary_words: list[str],
+        seed: int,
+        home: list[str] = GERMAN,
+    ) -> None:
         self._random = random.Random(seed)
         self._surnames_in_text, self._ordinary_words = surnames_in_text, ordinary_words
         pools = {
             locale: (_names_of(locale, "first"), _names_of(locale, "last"))
-            for locale in _GERMAN + _OTHER
+            for locale in home + _OTHER
         }
-        self._pools = [pools[locale] for locale in _GERMAN * 7 + _OTHER if all(pools[locale])]
+        self._pools = [pools[locale] for locale in home * 7 + _OTHER if all(pools[locale])]
         self._syllables = _names_of("zh_CN", "last")
 
     def make(self, full: bool) -> list[str]:

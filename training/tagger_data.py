@@ -1,4 +1,4 @@
-"""The bundled tagger's data: GermEval, and newspaper articles labelled by a first tagger."""
+"""The German tagger's data: GermEval, and newspaper articles labelled by a first tagger."""
 
 from collections import Counter
 from itertools import groupby, pairwise
@@ -7,14 +7,10 @@ from pathlib import Path
 from evenhand.claims.importing.read import read
 from evenhand.claims.languages import RULES
 from evenhand.claims.languages.rules import words
-from evenhand.claims.masking.bilstm_tagger import LABELS, WORD, BundledTagger
+from evenhand.claims.masking.bilstm_tagger import LABELS, WORD
 from evenhand.claims.sentences import normalise
 from training.splits import split_of
-
-OUTSIDE, PERSON = LABELS.index("O"), LABELS.index("PER")
-NOT_PERSON, UNKNOWN = -1, -2  # any label but PER; any label
-
-Sentence = list[tuple[str, int]]
+from training.tagger_network import NOT_PERSON, PERSON, UNKNOWN, Sentence, TaggerNetwork
 
 
 def read_germeval(path: Path) -> list[Sentence]:
@@ -48,7 +44,7 @@ def ordinary_words(sentences: list[Sentence]) -> list[str]:
     )
 
 
-def label_articles(tagger: BundledTagger, data: Path) -> list[Sentence]:
+def label_articles(tagger: TaggerNetwork, data: Path) -> list[Sentence]:
     """Self-training that adds knowledge. An article's full names and coded actors explain its bare
     surnames, and the whole corpus shows which capitalised words are ordinary ones."""
     news = [each for each in read(data / "news.jsonl") if split_of(each.id) == "train"]

@@ -69,9 +69,11 @@ def test_it_streams(detector, monkeypatch):
 
 
 def test_another_language_gets_a_warning(detector, tmp_path, caplog):
-    records = [toy_article(1), {"id": "english", "text": "He said that the tax must be cut."}]
+    text = "He said that the tax must be cut before the summer, or else "
+    text += "the people who live in the north would suffer."
+    records = [toy_article(1), {"id": "english", "text": text}]
     detector.detect(claims.read(write_jsonl(tmp_path / "a.jsonl", records)))
-    assert "is German, and these articles do not seem to be in it: english." in caplog.text
+    assert "is German, but these articles seem to be in English: english." in caplog.text
 
 
 def test_an_audit_lists_what_was_missed_and_notices_training_data(detector, toy_file, tmp_path):

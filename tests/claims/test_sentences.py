@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand import claims
-from evenhand.claims.languages import is_plainly_not
 from evenhand.claims.sentences import split_sentences
 
 # "|" marks the only right cuts. The people are fictional.
@@ -35,6 +34,12 @@ CASES = [
     "Der Ver\u00adband will mehr Geld für die Schu\u00adlen.| Da\u00adnach sieht man weiter.",
     "Mr. Smith of the U.S. Senate backs bill No. 5.| He said so on Jan. 4.| Others do not.",
     "The number rose to 12.| Ministers were pleased with it.",
+    "Das gilt ab 1. 3. für alle, und ab 15. 10. 2016 für Wien.| Es endet am 31. 12.| Das reicht.",
+    "Die Zahl stieg auf 12.| 3 Leute fehlten noch.",
+    "M. Le Goff et Mme. Roux citent l'art. 3 de la loi.| L'opposition le conteste.",
+    "« C'est faux. »| Le ministre s'en va.| « Pourquoi ? », a-t-il demandé.| « Je ne sais pas. »",
+    "Il a dit\u00a0: «\u00a0Ça suffit\u202f!\u00a0»| À Paris, on attend le plan B.| C’est tout.",
+    "« Nous refusons ! » a lancé J.-P. Roux.| Elle veut des écoles, des routes, etc.| Il dit non.",
 ]
 
 
@@ -76,24 +81,6 @@ def test_agrees_with_the_boundaries_of_real_articles(real_data):
         theirs = {end for _, end in article.sentences}
         shared, total = shared + len(ours & theirs), total + len(ours) + len(theirs)
     assert 2 * shared / total > 0.99
-
-
-@pytest.mark.parametrize(
-    ("text", "foreign"),
-    [
-        ("Die Ministerin will in Berlin mehr Wohnungen bauen.", False),
-        ("Bayern München 3:0", False),
-        ("", False),
-        ("The minister called for a cut in the tax on fuel.", True),
-        (
-            "Le ministre a demandé une baisse des impôts pour les familles les plus pauvres.",
-            True,
-        ),
-        ("Министр потребовал снизить налоги.", True),
-    ],
-)
-def test_text_that_is_plainly_not_german(text, foreign):
-    assert is_plainly_not("de", text) == foreign
 
 
 @pytest.mark.parametrize("word", ["mind", "do", "art", "mill"])

@@ -274,7 +274,7 @@ def train(
         stance_encoder: A folder with the pretrained encoder that the stance model builds on.
         tagger: The person tagger: `bundled`, `spacy`, `spacy:PIPELINE`, or a token classifier's hub
             name or folder. By default, the language's own.
-        language: `de` or `en`. By default, that of most articles.
+        language: `de`, `en` or `fr`. By default, that of most articles.
         full: Whether to fine-tune every weight on every sentence, as the paper does, and not LoRA.
         layers: How many of the top layers get LoRA. The default is 2.
         epochs: How often to pass over the claims. The default is 2.

@@ -17,9 +17,16 @@ Span = tuple[int, int]
 QUOTES = "\"„“”‟«»‚‘’'‹›"
 
 
-_STOP = re.compile(rf"(?<![.!?…])([.!?…]++)((?:[{QUOTES})\]]|[ \u00a0\u202f][»›](?=\s))*+)")
-_NEXT_WORD = re.compile(rf"[\s{QUOTES}(\[–—•*-]{{0,200}}+(\w[\w\u0300-\u036f\u00ad]{{0,40}})?")
+_STOP = re.compile(
+    rf"(?<![.!?…])([.!?…]++)((?:[{QUOTES})\]]|[ \u00a0\u202f][»›](?=[\s,;)]|\.(?!\.)|$))*+)"
+)
+_NEXT_WORD = re.compile(
+    rf"[\s{QUOTES}(\[–—•*-]{{0,200}}+([CDJLNS]['’](?=\w)|\w[\w\u0300-\u036f\u00ad]{{0,40}})?"
+)
 _INITIALS = re.compile(r"([^\W\d]{1,2}\.)*[^\W\d]|([^\W\d]{1,4}\.)+[^\W\d]{1,2}")
+_DATE = re.compile(
+    r"(?<![\d.])[0-3]?\d\.[ \u00a0]?(?:0?[1-9]|1[0-2])\.(?:[ \u00a0](?:19|20)\d\d\b)?"
+)
 _LINE = re.compile(r"[^\n\r\u2028\u2029\f\v\x85]+")
 _CONTENT = re.compile(r"[^\s\u200b\ufeff](?:.*[^\s\u200b\ufeff])?", re.DOTALL)
 _WRAP_WIDTHS = range(25, 135)
@@ -61,7 +68,11 @@ def _note_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
 
 
 def _stop_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
+    dates = _DATE.finditer(text) if rules.ordinal else ()  # as in "ab 1. 3. 2016"
+    in_dates = {at for date in dates for at in range(date.start(), date.end() - 1)}
     for stop in _STOP.finditer(text):
+        if stop.start() in in_dates:
+            continue
         following = _word_after(text, stop.end())
         opens = _opens_sentence(following, rules)
         spaced = text[stop.end() : stop.end() + 1].isspace()
@@ -83,10 +94,11 @@ def _stop_cuts(text: str, rules: LanguageRules) -> Iterator[int]:
 def _full_stop_ends(before: list[str], following: str, rules: LanguageRules) -> bool:
     """Tell whether a full stop ends the sentence, rather than an abbreviation or an ordinal."""
     earlier, word = (part.lstrip(QUOTES + "([") for part in ["", "", *before][-2:])
+    word = rules.elision.sub("", word) if rules.elision else word
     last_part = re.split(r"[-/]", word)[-1]
     if word.isdigit() and len(word) < 3 and (not earlier or before[-1].startswith("(")):
         return False  # the number of a list item, or as in "(21. Bezirk)"
-    if (
+    if last_part in rules.capital_abbreviations or (
         last_part.lower() in rules.leading_abbreviations
         and not last_part.isupper()
         and last_part not in rules.not_abbreviations

@@ -1,3 +1,4 @@
+import re
 import unicodedata
 
 import pytest
@@ -8,7 +9,7 @@ from evenhand.claims.masking.masker import Masker, mask_article, pronoun_spans
 from evenhand.claims.masking.taggers import load_tagger
 from evenhand.claims.methods import Method
 from evenhand.claims.schema import Article
-from evenhand.claims.sentences import normalise
+from evenhand.claims.sentences import normalise, replace_spans
 
 NAMES = Masker(Method.MASK_NAME, "de", "bundled")
 BOTH = Masker(Method.MASK_NAME_PRON, "de", "bundled")
@@ -56,6 +57,21 @@ def test_english_with_a_tagger_from_the_hub():
     masker = Masker(Method.MASK_NAME_PRON, "en", "dslim/bert-base-NER")
     text = "She told Tony Blair that the US must back him."
     assert masker.mask([text]) == ["[MASK] told [MASK] that the US must back [MASK]."]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "<Elle> dit qu'<il> <lui> doit la vérité, a-t-<il> ajouté.",
+        "<J>’ai un rendez-vous avec <eux> : <nous> voulons leur accord.",
+        "M. Roux veut la loi, mais <elle> <la> rejette et <ils> <leur> disent non.",
+        "A-t-<elle> la majorité à 3 m de l'île ?",
+    ],
+)
+def test_french_pronouns(marked):
+    text = marked.replace("<", "").replace(">", "")
+    masked = replace_spans(text, list(pronoun_spans(text, "fr")), "_")
+    assert masked == re.sub("<.*?>", "_", marked)
 
 
 def test_the_papers_tagger(spacy_model):

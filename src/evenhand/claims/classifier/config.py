@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from evenhand.claims.languages import RULES, Language
+from evenhand.claims.languages import RULES, Language, listed
 from evenhand.claims.masking.masker import Masker
 from evenhand.claims.methods import Method
 from evenhand.errors import EvenhandError, describe_invalid
@@ -31,7 +31,7 @@ class TrainingConfig(BaseModel):
     def with_defaults(cls, language: Language, **choices: Any) -> Self:
         """Return a config in which each None has its default, which may depend on the others."""
         if language not in RULES:
-            known = " or ".join(map(repr, RULES))
+            known = listed(map(repr, RULES))
             raise EvenhandError(f"The language must be {known}, not {language!r}.")
         defaults = {
             "encoder": RULES[language].encoder,

@@ -63,7 +63,7 @@ def compare(
         test: Coded articles of another domain, for Tables 4 and 5.
         encoder: The pretrained encoder's hub name or folder. By default, the language's BERT.
         tagger: The person tagger, as for `train`.
-        language: `de` or `en`. By default, that of most articles.
+        language: `de`, `en` or `fr`. By default, that of most articles.
         full: Whether to fine-tune every weight on every sentence, as the paper does, and not LoRA.
         layers: How many of the top layers get LoRA. The default is 2.
         epochs: How often to pass over the claims. The default is 2.

@@ -39,7 +39,7 @@ _AFTER_VERB = re.compile(r"\b[a-zäöüß]{3,}te? $")
 
 
 class German(LanguageRules):
-    name, encoder, tagger = "German", "google-bert/bert-base-german-cased", "bundled"
+    encoder, tagger = "google-bert/bert-base-german-cased", "bundled"
 
     pronouns = words("ich mich mir du dich dir er ihn ihm sie ihr es wir uns euch ihnen")
     linking = words("""
@@ -83,6 +83,7 @@ class German(LanguageRules):
     definite_article = re.compile(r"\b(?i:de[mnrs]|die)\s+(?:\w+\s+)?$")
     indefinite_article = re.compile(r"\b(?i:eine?[mnrs]?|an)\s+$")  # "an" has no article after it
     title_affixes = re.compile(r"^(?:bundes|vize|landes|staats)|(?:in|e?n|e?r|e?s|e)$")
+    pronouns_of_bodies = words("she they")  # "sie" is also "they", and "it" for a party
     go_between = re.compile(r"(?i:sprecher|anw[aä]lt|vertreter)")
 
     nouns, grammar, genres = de_speech.NOUNS, de_speech.GRAMMAR, de_speech.GENRES

@@ -1,10 +1,10 @@
 """The names of parties, governments and other organisations in German."""
 
 import re
-from collections import Counter
 from functools import lru_cache
 
 from evenhand.claims.languages.rules import either, spellings, words
+from evenhand.claims.languages.states import States
 
 PARTIES = spellings("""
     SPD; CDU; CSU; CDU/CSU; FDP, FDP.Die Liberalen; AfD; BSW; PDS; NPD; SSW; ÖDP; Piraten;
@@ -235,22 +235,9 @@ _OF_ANY_STATE = re.compile(
 )
 
 
-@lru_cache(maxsize=1)  # an article asks many times
-def _states_in(text: str) -> Counter[str]:
-    """Count how often the text names or hints at each state."""
-    found = (_CUES.get(word) or _FORMS.get(word) for word in re.findall(r"\w+", text))
-    return Counter(state for state in found if state and state not in _OF_LAENDER)
-
-
-def _state_of(text: str, among: tuple[str, ...] = ()) -> str | None:
-    """Return the state whose politics an article is plainly about."""
-    counts = _states_in(text)
-    if among:
-        counts = Counter({state: counts[state] for state in among})
-    (state, most), (_, second), *_ = [*counts.most_common(2), ("", 0), ("", 0)]
-    # A wrong country is worse than none, and one abroad is often just the subject.
-    is_plain = most > 2 * second and (state in _CUES.values() or (most >= 5 and most > 4 * second))
-    return state if is_plain else None
+_state_of = States(
+    {k: v for k, v in _FORMS.items() if v not in _OF_LAENDER and k.isalnum()}, _CUES
+).of_article
 
 
 def _with_its_state(name: str, text: str) -> str:

@@ -8,12 +8,13 @@ from typing import ClassVar
 Names = Mapping[str, Sequence[str]]
 
 # Pieces of the patterns in `affiliations`.
-CAPITALISED = r"[A-ZÄÖÜ][\w/&-]*"
+CAPITAL = "[A-ZÀ-ÖØ-ÞŒ]"
+CAPITALISED = rf"{CAPITAL}[\w/&-]*"
 ORGANIZATION = (
     rf"(?P<org>(?:[A-ZÄÖÜ]\w+- und )?{CAPITALISED}(?:(?: +(?:(?:der|für|gegen|of|for|and)"
     rf"(?: d(?:ie|as|en)| the)? +)?{CAPITALISED})| \d{{2,4}}\b){{0,4}})"
 )
-_NAME_WORD = r"[^\W\d_a-zäöüß][\w'’.-]*"
+_NAME_WORD = r"[^\W\d_a-zß-ÿ][\w'’.-]*"
 PERSON = rf"{_NAME_WORD}(?: (?:(?:von|van|de[rn]?) )*{_NAME_WORD}){{0,3}}"
 
 # In the patterns of `Grammar`, a run of this character stands for the words that name an actor.
@@ -35,10 +36,10 @@ def spellings(table: str) -> dict[str, str]:
     return {spelling.lower(): row[0] for row in rows for spelling in row}
 
 
-def heading_with_colon(titles: str) -> re.Pattern[str]:
+def heading_with_colon(titles: str, colon: str = ":") -> re.Pattern[str]:
     """Return the pattern of "Brandl:", "Dr. Anna Brandl (SPD):" and "Anna Brandl, Minister:"."""
     party_or_office = r"(?: [(\[](?P<party>[^()\n]{2,40})[)\]])*(?P<office>, [^:\n]{3,100})?"
-    return re.compile(rf"^{titles}(?P<name>{PERSON}){party_or_office}:\s", re.MULTILINE)
+    return re.compile(rf"^{titles}(?P<name>{PERSON}){party_or_office}{colon}\s", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,6 @@ class Genres:
 class LanguageRules:
     """A language's word lists and patterns. The methods' defaults suit one without inflection."""
 
-    name: str
     encoder: str  # the pretrained model that `train` starts from
     tagger: str  # finds people's names
 
@@ -117,11 +117,15 @@ class LanguageRules:
     pronouns: frozenset[str]
     linking: frozenset[str]  # articles, prepositions, conjunctions: no sentence ends on them
     openers: frozenset[str]  # further words that are capitalised only to open a sentence
+    pronoun_word = re.compile(r"(?<![\w-])[^\W\d_]+(?![\w-])")  # what may be one of `pronouns`
+    elision: re.Pattern[str] | None = None  # a word that leans on the next, as in "l'article"
     capitalises_nouns = False
+    spaces_quotations = False  # as in « oui »
 
     # Where a full stop doesn't end the sentence.
     leading_abbreviations: frozenset[str]  # they lead up to something, so never end one
     trailing_abbreviations: frozenset[str]  # they may also be its last word
+    capital_abbreviations: frozenset[str] = frozenset()  # leading ones that look like initials
     not_abbreviations: frozenset[str] = frozenset()  # words that are spelled like a leading one
     ordinal: re.Pattern[str] | None = None  # what is an ordinal with a full stop after it
     after_ordinals: frozenset[str] = frozenset()
@@ -132,6 +136,8 @@ class LanguageRules:
     definite_article: re.Pattern[str]  # at the end of what precedes a title
     indefinite_article: re.Pattern[str]  # likewise
     title_affixes: re.Pattern[str]  # what two forms of one title may differ in
+    title_reach = 2  # words before a name, among which its title stands
+    pronouns_of_bodies = words("they")  # the groups of `Nouns.pronoun` that fit an organisation
     go_between: re.Pattern[str]  # the title of one who speaks for another
     nouns: Nouns
     grammar: Grammar
@@ -145,6 +151,7 @@ class LanguageRules:
     synonyms: ClassVar[Mapping[str, str]] = {}  # likewise, of names that a user may want apart
     government: re.Pattern[str]  # a group matches where the name tells of which state
     around_organization: re.Pattern[str]  # what a mention has beside the name itself
+    organization_words = re.compile(ORGANIZATION)  # a name where only a name can stand
 
     # For the name-swap test. Frequent names are real, and the others are fiction. Each list of
     # organisations has one grammatical gender.
@@ -155,7 +162,7 @@ class LanguageRules:
         return word in self.linking or word in self.openers or word in self.pronouns
 
     def is_possessive(self, pronoun: re.Match[str]) -> bool:
-        """Tell whether what is spelled like a personal pronoun is a possessive one here."""
+        """Tell whether what is spelled like a personal pronoun is a possessive or an article."""
         return False
 
     def person_name(

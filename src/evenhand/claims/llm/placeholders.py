@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evenhand.claims.actors.spelling import folded, tidy
-from evenhand.claims.languages import RULES, guess_language, is_plainly_not
+from evenhand.claims.languages import RULES, guess_language
 from evenhand.claims.masking.masker import Masker
 from evenhand.claims.methods import Method
 from evenhand.claims.sentences import Span
@@ -35,8 +35,6 @@ class Placeholders:
         """Find the names. The lines whose numbers are `known` are each a name and nothing else."""
         self._lines, text = lines, "\n".join(lines)
         language = guess_language(text)
-        if is_plainly_not(language, text):
-            language = "en"  # whose tagger does better on third languages
         self._rules = RULES[language]
         tagged = Masker(Method.MASK_NAME, language, tagger or self._rules.tagger).spans(lines)
         for line in known:

@@ -1,34 +1,33 @@
-"""Our own German person tagger: a small BiLSTM over word pieces and spelling.
+"""Our own person taggers: small BiLSTMs over word pieces and spelling.
 
-It runs before masking, on every sentence, so it has to cost a small fraction of the encoder.
-training/tagger.py makes its weights.
+They run before masking, on every sentence, so they have to cost a small fraction of the encoder,
+and need only NumPy. training/tagger_network.py has the same network in torch, to train it.
 """
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import chain
 from pathlib import Path
 
-import torch
-from safetensors.torch import load_file
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
 from tokenizers.models import WordPiece
-from torch import Tensor, nn
-from torch.nn.functional import embedding_bag
 
-from evenhand import bundled
 from evenhand.claims.sentences import Span
-from evenhand.threads import one_thread
 
-FOLDER = bundled.FOLDER / "tagger-de"
+Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
+
 WORD = re.compile(r"\w+|[^\w\s]")
 LABELS = ("O", "PER", "ORG", "LOC", "OTH")  # knowing the other kinds helps to tell people apart
-PIECE_WIDTH, SPELLING_WIDTH, SPELLING_BUCKETS, HIDDEN = 48, 24, 8192, 112
+SPELLING_BUCKETS = 8192
 
 # Below one half, because a missed name costs more than a masked noun.
 THRESHOLD = 0.3
-_BATCH = 256
+_BATCH = 128  # sentences
 
 
 def spelling_features(word: str) -> list[int]:
@@ -44,86 +43,104 @@ def spelling_features(word: str) -> list[int]:
     return [zlib.crc32(feature.encode()) % SPELLING_BUCKETS for feature in features]
 
 
-class TaggerNetwork(nn.Module):
-    def __init__(self, pieces: nn.Module) -> None:
-        """Build the network. `pieces` maps a word piece's id to a vector."""
-        super().__init__()
-        self.pieces = pieces
-        self.spelling = nn.EmbeddingBag(SPELLING_BUCKETS, SPELLING_WIDTH)
-        self.dropout = nn.Dropout(0.25)
-        width = 3 * PIECE_WIDTH + SPELLING_WIDTH
-        self.lstm = nn.LSTM(width, HIDDEN, batch_first=True, bidirectional=True)
-        self.head = nn.Sequential(
-            nn.Linear(2 * HIDDEN + width, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, len(LABELS))
-        )
+class WordFeatures:
+    """Each word's pieces and spelling."""
 
-    def forward(self, pieces: list[list[int]], spellings: Tensor, words: Tensor) -> Tensor:
-        """Return logits for `words`: sentences of one length, as indices into the other two."""
-        vectors = self.pieces(torch.tensor([piece for word in pieces for piece in word]))
-        bounds = torch.tensor([0, *accumulate(map(len, pieces))])
-        means = embedding_bag(torch.arange(len(vectors)), vectors, bounds[:-1])
-        first, last = vectors[bounds[:-1]], vectors[bounds[1:] - 1]
-        inputs = self.dropout(torch.cat([first, means, last, self.spelling(spellings)], 1)[words])
-        context = self.dropout(self.lstm(inputs)[0])
-        logits: Tensor = self.head(torch.cat([context, inputs], -1))
-        return logits
+    def __init__(self, vocabulary: Path) -> None:
+        self._splitter = WordPiece.from_file(str(vocabulary), unk_token="[UNK]")
+        self.of = lru_cache(maxsize=100_000)(self._compute)
+
+    def _compute(self, word: str) -> tuple[list[int], list[int]]:
+        return [piece.id for piece in self._splitter.tokenize(word)], spelling_features(word)
+
+
+class BiLSTM:
+    """torch's bidirectional LSTM, from its weights."""
+
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        def both(name: str) -> Floats:
+            """Stack the directions, with the gates in the order input, forget, output, cell."""
+            stacked = np.stack([weights[f"lstm.{name}_l0{way}"].T for way in ("", "_reverse")])
+            entry, forget, cell, out = np.split(stacked, 4, axis=-1)
+            # With halves, one tanh serves all four: sigmoid(x) = (tanh(x / 2) + 1) / 2.
+            joined = np.concatenate([entry / 2, forget / 2, out / 2, cell], axis=-1)
+            return np.ascontiguousarray(joined, np.float32)
+
+        self._input, self._recurrent = both("weight_ih"), both("weight_hh")
+        self._bias = (both("bias_ih") + both("bias_hh"))[:, None]
+
+    def __call__(self, vectors: Floats, words: Indices, lengths: Indices) -> Floats:
+        """Return the states of `words`: rows of `vectors`, in sentences from the longest down."""
+        size = self._recurrent.shape[1]
+        inputs = vectors @ self._input + self._bias
+        ends, ways = np.cumsum(lengths), np.arange(2)[:, None]
+        places, steps = np.stack([ends - lengths, ends - 1]), np.array([[1], [-1]])
+        states = np.empty((len(words), 2, size), np.float32)
+        hidden, cell = np.zeros((2, 2, len(lengths), size), np.float32)
+        for count in np.searchsorted(-lengths, -np.arange(lengths[0])).tolist():
+            places, cell = places[:, :count], cell[:, :count]  # the others have ended
+            gates = hidden[:, :count] @ self._recurrent
+            gates += inputs[ways, words[places]]
+            np.tanh(gates, out=gates)
+            opened = gates[..., : 3 * size] * 0.5 + 0.5
+            cell = opened[..., size : 2 * size] * cell + opened[..., :size] * gates[..., 3 * size :]
+            hidden = opened[..., 2 * size :] * np.tanh(cell)
+            states[places, ways] = hidden
+            places = places + steps
+        return states.reshape(len(words), -1)
 
 
 class BundledTagger:
-    def __init__(self, network: TaggerNetwork, vocabulary: Path) -> None:
-        self.network = network
-        self._splitter = WordPiece.from_file(str(vocabulary), unk_token="[UNK]")
-        self._features = lru_cache(maxsize=100_000)(self._compute_features)
+    def __init__(self, folder: Path) -> None:
+        stored = load_file(folder / "weights.safetensors")
+        self._weights = {name: each.astype(np.float32) for name, each in stored.items()}
+        self._lstm = BiLSTM(self._weights)
+        self._features = WordFeatures(folder / "vocab.txt")
 
-    @classmethod
-    def load(cls, folder: Path = FOLDER) -> "BundledTagger":
-        weights = load_file(folder / "weights.safetensors")
-        with torch.random.fork_rng(devices=[]):  # a seeded run mustn't depend on when this loads
-            network = TaggerNetwork(nn.Embedding(*weights["pieces.weight"].shape))
-        network.load_state_dict(weights)
-        return cls(network.eval(), folder / "vocab.txt")
+    def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
+        probabilities = self.probabilities([WORD.findall(text) for text in texts])
+        return [list(_names(*pair)) for pair in zip(texts, probabilities, strict=True)]
 
-    def _compute_features(self, word: str) -> tuple[list[int], list[int]]:
-        return [piece.id for piece in self._splitter.tokenize(word)], spelling_features(word)
-
-    def logits(self, sentences: Sequence[Sequence[str]]) -> Tensor:
-        """Return label logits for sentences that all have the same number of words."""
-        index: dict[str, int] = {}
-        words = [[index.setdefault(word, len(index)) for word in row] for row in sentences]
-        pieces, spellings = zip(*map(self._features, index), strict=True)
-        logits: Tensor = self.network(list(pieces), torch.tensor(spellings), torch.tensor(words))
-        return logits
-
-    @torch.inference_mode()
-    @one_thread()
     def probabilities(self, sentences: Sequence[Sequence[str]]) -> list[list[float]]:
         """Return each word's probability of being part of a person's name."""
         found: list[list[float]] = [[] for _ in sentences]
-        for batch in equal_length_batches(sentences, _BATCH):
-            rows = self.logits([sentences[index] for index in batch]).softmax(-1)
-            for index, row in zip(batch, rows[..., LABELS.index("PER")].tolist(), strict=True):
-                found[index] = row
+        order = sorted(
+            (n for n, own in enumerate(sentences) if own), key=lambda n: -len(sentences[n])
+        )
+        for first in range(0, len(order), _BATCH):
+            batch = order[first : first + _BATCH]
+            values, start = self._probabilities([sentences[n] for n in batch]).tolist(), 0
+            for number in batch:
+                found[number] = values[start : start + len(sentences[number])]
+                start += len(sentences[number])
         return found
 
-    def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
-        matches = [list(WORD.finditer(text)) for text in texts]
-        probabilities = self.probabilities([[word[0] for word in row] for row in matches])
-        return [list(_names(*pair)) for pair in zip(matches, probabilities, strict=True)]
+    def _probabilities(self, sentences: Sequence[Sequence[str]]) -> Floats:
+        weights, index = self._weights, dict[str, int]()
+        words = np.array([index.setdefault(word, len(index)) for row in sentences for word in row])
+        vectors = self._vectors(list(index))
+        states = self._lstm(vectors, words, np.array(list(map(len, sentences))))
+        hidden = np.hstack([states, vectors[words]]) @ weights["head.0.weight"].T
+        hidden = np.maximum(hidden + weights["head.0.bias"], 0)
+        logits = hidden @ weights["head.2.weight"].T + weights["head.2.bias"]
+        odds = np.exp(logits - logits.max(1, keepdims=True))
+        person: Floats = odds[:, LABELS.index("PER")] / odds.sum(1)
+        return person
+
+    def _vectors(self, words: Sequence[str]) -> Floats:
+        """Return each word's first, mean and last piece, and its mean spelling feature."""
+        pieces, spellings = zip(*map(self._features.of, words), strict=True)
+        counts = np.array(list(map(len, pieces)))
+        ends = np.cumsum(counts)
+        vectors = self._weights["pieces.weight"][list(chain.from_iterable(pieces))]
+        means = np.add.reduceat(vectors, ends - counts) / counts[:, None].astype(np.float32)
+        spelling = self._weights["spelling.weight"][np.array(spellings).T].mean(0)
+        return np.hstack([vectors[ends - counts], means, vectors[ends - 1], spelling])
 
 
-def equal_length_batches(sentences: Sequence[Sequence[str]], size: int) -> Iterator[list[int]]:
-    """Yield batches of indices that need no padding, which would reach the backward LSTM."""
-    by_length: dict[int, list[int]] = {}
-    for index, sentence in enumerate(sentences):
-        if sentence:
-            by_length.setdefault(len(sentence), []).append(index)
-    for indices in by_length.values():
-        for start in range(0, len(indices), size):
-            yield indices[start : start + size]
-
-
-def _names(words: list[re.Match[str]], probabilities: list[float]) -> Iterator[Span]:
+def _names(text: str, probabilities: list[float]) -> Iterator[Span]:
     """Yield each word of a name. The masker joins them."""
-    for word, probability in zip(words, probabilities, strict=True):
-        if probability >= THRESHOLD and word[0][0].isalpha():
-            yield word.span()
+    if max(probabilities, default=0) >= THRESHOLD:
+        for word, probability in zip(WORD.finditer(text), probabilities, strict=True):
+            if probability >= THRESHOLD and word[0][0].isalpha():
+                yield word.span()

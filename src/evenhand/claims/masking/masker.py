@@ -17,7 +17,6 @@ from evenhand.progress import progress
 
 log = logging.getLogger(__name__)
 
-_WHOLE_WORD = re.compile(r"(?<![\w-])[^\W\d_]+(?![\w-])")
 _INSIDE_NAME = re.compile(
     r" |-|['’]|(?<=\b\w)\. ?| (?:(?:von|van|de[rnl]?|la|d[aiu]|zu|bin|ibn|[ae]l)[ -])+"
 )
@@ -54,7 +53,7 @@ class Masker:
 
 def pronoun_spans(text: str, language: Language) -> Iterator[Span]:
     rules = RULES[language]
-    for word in _WHOLE_WORD.finditer(text):
+    for word in rules.pronoun_word.finditer(text):
         lower = word[0].lower()
         is_acronym = len(lower) > 1 and word[0].isupper()  # US, IT, ER
         if lower in rules.pronouns and not is_acronym and not rules.is_possessive(word):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from evenhand import bundled
 from evenhand.claims.sentences import Span
 from evenhand.errors import EvenhandError, needs_extra
 
@@ -10,6 +11,7 @@ Tagger = Callable[[Sequence[str]], list[list[Span]]]
 
 _REMEMBERED = 30_000  # sentences
 _INT8 = "int8:"
+_BUNDLED = {"bundled": "tagger-de"}
 
 
 @cache
@@ -33,10 +35,10 @@ def _remembering(tagger: Tagger) -> Tagger:
 
 
 def _load(name: str) -> Tagger:
-    if name == "bundled":
+    if name in _BUNDLED:
         from evenhand.claims.masking.bilstm_tagger import BundledTagger
 
-        return BundledTagger.load()
+        return BundledTagger(bundled.FOLDER / _BUNDLED[name])
     if _is_spacy(name):
         return SpacyTagger(name.partition(":")[2] or "de_core_news_sm")
     from evenhand.claims.masking.hub_tagger import TokenClassifierTagger
@@ -46,7 +48,7 @@ def _load(name: str) -> Tagger:
 
 def in_int8(name: str) -> str:
     """Return what to call the tagger's fast form. Only a token classifier needs one."""
-    return name if name == "bundled" or _is_spacy(name) else _INT8 + name
+    return name if name in _BUNDLED or _is_spacy(name) else _INT8 + name
 
 
 def _is_spacy(name: str) -> bool:

@@ -31,7 +31,9 @@ Coder = Annotated[
     str | None, Option(help="Whose coding is the truth. Default: the first reference coding.")
 ]
 MethodName = Annotated[Method, Option(metavar="M", help=f"One of: {', '.join(Method)}.")]
-Language = Annotated[LanguageCode | None, Option(help="de or en. Default: guessed from the text.")]
+Language = Annotated[
+    LanguageCode | None, Option(help="de, en or fr. Default: guessed from the text.")
+]
 Tagger = Annotated[
     str | None,
     Option(
