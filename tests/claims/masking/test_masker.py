@@ -2,14 +2,18 @@ import re
 import unicodedata
 
 import pytest
+import torch
 
 from benchmarks import masking as benchmark
 from evenhand import EvenhandError
+from evenhand.claims.languages import RULES
+from evenhand.claims.masking.bilstm_tagger import BundledTagger
 from evenhand.claims.masking.masker import Masker, mask_article, pronoun_spans
 from evenhand.claims.masking.taggers import load_tagger
 from evenhand.claims.methods import Method
 from evenhand.claims.schema import Article
 from evenhand.claims.sentences import normalise, replace_spans
+from training.tagger_network import TaggerNetwork
 
 NAMES = Masker(Method.MASK_NAME, "de", "bundled")
 BOTH = Masker(Method.MASK_NAME_PRON, "de", "bundled")
@@ -57,6 +61,34 @@ def test_english_with_a_tagger_from_the_hub():
     masker = Masker(Method.MASK_NAME_PRON, "en", "dslim/bert-base-NER")
     text = "She told Tony Blair that the US must back him."
     assert masker.mask([text]) == ["[MASK] told [MASK] that the US must back [MASK]."]
+
+
+@pytest.mark.parametrize(
+    ("language", "marked"),
+    [
+        ("en", "Labour leader <Bronwen Thackwray> told the BBC that <she> wants a vote in London."),
+        ("en", "“The tax must go,” <Okwuosa> said, and Mr. <Pennycook> agreed."),
+        ("en", "The Federal Council rejects <Gülşen Karadoğan>'s motion."),
+        ("fr", "Selon <Jean-Yves Le Quéffelec>, la CGT s’oppose à la réforme en Bretagne."),
+        ("fr", "Le plan d'<Anselme Vuillermoz> est injuste, a-t-<elle> dit à M. <Okwuosa>."),
+    ],
+)
+def test_english_and_french_with_their_own_tagger(language, marked):
+    masker = Masker(Method.MASK_NAME_PRON, language, RULES[language].tagger)
+    assert masker.mask([re.sub("[<>]", "", marked)], "_") == [re.sub("<.*?>", "_", marked)]
+
+
+def test_numpy_runs_the_network_that_torch_trained(tmp_path):
+    torch.manual_seed(0)
+    pieces = ["[UNK]", "Anna", "Brand", "##l", "will", "mehr", "."]
+    (tmp_path / "vocab.txt").write_text("\n".join(pieces))
+    network = TaggerNetwork(torch.randn(len(pieces), 6), tmp_path / "vocab.txt", 4, 5).eval()
+    network.save(tmp_path / "saved")
+    words = ["Anna", "Brandl", "will", "mehr", "Geld", "."]
+    sentences = [words[:2], [], words, words[::-1], words[3:4], words * 3] * 30
+    found = BundledTagger(tmp_path / "saved").probabilities(sentences)
+    for own, true in zip(found, network.probabilities(sentences), strict=True):
+        assert own == pytest.approx(true, abs=2e-4)  # the weights are stored in float16
 
 
 @pytest.mark.parametrize(

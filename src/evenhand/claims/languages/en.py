@@ -54,7 +54,7 @@ _US_STATES = spellings("""
 
 
 class English(LanguageRules):
-    encoder, tagger = "google-bert/bert-base-cased", "dslim/bert-base-NER"
+    encoder, tagger = "google-bert/bert-base-cased", "bundled:en-fr"
 
     # "her" is both personal and possessive; without "his", the mask would give gender away.
     pronouns = words("i me you he him his she her it we us they them")

@@ -26,7 +26,7 @@ _SUBJECT = re.compile(r"\b(?i:je|tu|il|elle|on|ils|elles|ne|me|se)\s$")
 
 
 class French(LanguageRules):
-    encoder, tagger = "google-bert/bert-base-multilingual-cased", "dslim/bert-base-NER"
+    encoder, tagger = "google-bert/bert-base-multilingual-cased", "bundled:en-fr"
 
     pronouns = words("je j me m moi tu te t toi il elle lui nous vous ils elles eux le la les leur")
     # Also in "dit-elle" and "qu'il". A single letter is a pronoun only where it is elided.

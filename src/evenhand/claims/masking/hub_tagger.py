@@ -34,7 +34,7 @@ class TokenClassifierTagger:
         if not any(map(is_person, model.config.id2label.values())):
             raise EvenhandError(
                 f"'{name}' has no label PER or PERSON, so it can't find names. "
-                "Choose a named-entity model, 'bundled' or 'spacy'."
+                "Choose a named-entity model, 'bundled', 'bundled:en-fr' or 'spacy'."
             )
         if in_int8:
             model.forward = integer_forward(model, name)

@@ -11,12 +11,12 @@ Tagger = Callable[[Sequence[str]], list[list[Span]]]
 
 _REMEMBERED = 30_000  # sentences
 _INT8 = "int8:"
-_BUNDLED = {"bundled": "tagger-de"}
+_BUNDLED = {"bundled": "tagger-de", "bundled:en-fr": "tagger-en-fr"}
 
 
 @cache
 def load_tagger(name: str) -> Tagger:
-    """Load `bundled`, `spacy`, `spacy:PIPELINE`, or a token classifier by hub name or folder."""
+    """Load `bundled`, `bundled:en-fr`, `spacy[:PIPELINE]`, or a token classifier."""
     return _remembering(_load(name))
 
 

@@ -38,7 +38,7 @@ Tagger = Annotated[
     str | None,
     Option(
         help="What finds names: bundled, spacy, spacy:PIPELINE, or a named-entity model's hub name "
-        "or folder. Default: bundled for German, dslim/bert-base-NER for English."
+        "or folder. Default: bundled for German, bundled:en-fr for English and French."
     ),
 ]
 Encoder = Annotated[
