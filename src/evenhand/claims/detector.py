@@ -147,7 +147,7 @@ def load(
         embedder: A folder with the sentence embedder that its categories were learned with, and
             that shortlists a codebook's concepts.
         stance_encoder: A folder with the pretrained encoder that its stance model builds on.
-        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, a GPU if there is one.
+        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, CUDA if it works, or else the CPU.
         exact: Whether to compute in float32, and not in int8 on a CPU or half precision on a GPU.
     """
     detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
@@ -281,7 +281,7 @@ def train(
         learning_rate: The peak learning rate. The default is 1e-3, or 3e-5 with `full`.
         coder: Whose coding to learn from. By default, each article's first complete reference one.
         seed: The seed of every random choice.
-        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, a GPU if there is one.
+        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, CUDA if it works, or else the CPU.
         out: A folder to save the detector to. With one, a run that was interrupted resumes.
         force: Whether to replace what is in `out`, and to discard another run's unfinished work.
     """

@@ -46,7 +46,7 @@ def label(
         actors: A table of aliases and affiliations, as `evenhand claims actors` drafts it.
         embedder: The hub name or folder of the sentence embedder that shortlists the concepts, if
             there is no detector. By default, a multilingual MiniLM.
-        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, a GPU if there is one.
+        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, CUDA if it works, or else the CPU.
     """
     check_request(corpus, bool(codebook or detector or actors))
     aliases, coder = Aliases(actors) if actors else None, None

@@ -90,6 +90,25 @@ def test_a_workers_warnings_come_once_and_its_error_is_a_message(caplog):
     assert caplog.text.count("Slow.") == 1
 
 
+@pytest.mark.parametrize(
+    ("address", "workers", "device", "has_cuda", "expected"),
+    [
+        ("local", None, None, False, (8, 0)),  # Apple's GPU, or a build of torch for the CPU
+        ("local", 4, None, False, (4, 0)),
+        ("local", None, None, True, (2, 1)),
+        ("local", 4, None, True, (4, 0.5)),
+        ("auto", 4, None, True, (4, 1)),
+        ("local", None, "cpu", True, (8, 0)),
+    ],
+)
+def test_only_gpus_that_torch_can_use_count(
+    monkeypatch, address, workers, device, has_cuda, expected
+):
+    monkeypatch.setattr(cluster, "_workers_have_cuda", lambda: has_cuda)
+    resources = {"CPU": 8.0, "GPU": 2.0, "memory": 16e9}
+    assert cluster.Cluster(address, workers).plan(device, resources, chunks=100) == expected
+
+
 def test_a_missing_extra_and_flags_without_the_engine_are_named(
     run, toy_file, tmp_path, monkeypatch
 ):

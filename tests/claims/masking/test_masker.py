@@ -57,7 +57,9 @@ def test_the_other_methods_mask_nothing(method):
     assert Masker(Method(method), "de", "never loaded").mask([text]) == [text]
 
 
-def test_english_with_a_tagger_from_the_hub():
+def test_a_tagger_from_the_hub_stays_on_the_cpu_beside_a_gpu(monkeypatch):
+    monkeypatch.setattr("transformers.pipelines.base.is_torch_cuda_available", lambda: True)
+    load_tagger.cache_clear()
     masker = Masker(Method.MASK_NAME_PRON, "en", "dslim/bert-base-NER")
     text = "She told Tony Blair that the US must back him."
     assert masker.mask([text]) == ["[MASK] told [MASK] that the US must back [MASK]."]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from logging.handlers import BufferingHandler
+from math import ceil
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -49,6 +50,17 @@ class Cluster:
         finally:
             shelf.unlink(missing_ok=True)
 
+    def plan(self, device: str | None, resources: Row, chunks: int) -> tuple[int, float]:
+        """Return the number of workers, and the share of a GPU that each asks for."""
+        gpus = resources.get("GPU", 0) if (device or "cuda").startswith("cuda") else 0
+        # Ray also counts Apple's GPU, and one that the installed torch can't use.
+        gpus = gpus if gpus >= 1 and _workers_have_cuda() else 0
+        room = min(gpus or resources.get("CPU", 1), resources["memory"] / _MEMORY_FOR_A_WORKER)
+        workers = min(chunks, self.workers or max(1, int(room)))
+        if gpus and self.address == "local":  # it can't grow, so further workers share a GPU
+            return workers, 1 / max(1, ceil(workers / gpus))
+        return workers, int(bool(gpus))
+
     def _rows(self, job: DetectJob, shelf: Path, size: int) -> Iterator[Row]:
         import ray.data
 
@@ -56,12 +68,7 @@ class Cluster:
         context.enable_progress_bars = context.print_on_execution_start = False
         context.issue_detectors_config.detectors = []  # they would ask the dashboard
         context.max_consecutive_actor_init_deaths = 3
-        resources = ray.cluster_resources()
-        gpus = int(job.device != "cpu" and resources.get("GPU", 0) >= 1)
-        room = min(
-            resources.get("GPU" if gpus else "CPU", 1), resources["memory"] / _MEMORY_FOR_A_WORKER
-        )
-        workers = min(size, self.workers or max(1, int(room)))
+        workers, gpus = self.plan(job.device, ray.cluster_resources(), size)
         log.info(f"Workers on Ray: {workers:,}.")
         here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
         pool = ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers)
@@ -81,6 +88,19 @@ class Cluster:
                 f"Ray stopped: {str(error).strip().splitlines()[-1]} What is finished is kept: put "
                 "that right and run the command again."
             ) from error
+
+
+def _has_cuda() -> bool:
+    from evenhand.device import claims_device
+
+    return claims_device().type == "cuda"
+
+
+def _workers_have_cuda() -> bool:
+    """Ask a machine with a GPU, since the one that runs the command may have none."""
+    import ray
+
+    return bool(ray.get(ray.remote(num_gpus=1)(_has_cuda).remote()))
 
 
 class Worker:

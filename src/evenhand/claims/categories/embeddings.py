@@ -11,7 +11,7 @@ from transformers import AutoModel
 
 from evenhand.claims.sentences import normalise
 from evenhand.claims.tokenizer import Vocabulary, Window, batches_by_length, pad
-from evenhand.device import pick_device
+from evenhand.device import claims_device, exclusive
 from evenhand.hub import load_pretrained
 from evenhand.progress import progress
 from evenhand.runs import absolute_if_folder
@@ -28,7 +28,8 @@ class Embedder(nn.Module):
         self.name = absolute_if_folder(str(name or DEFAULT_EMBEDDER))
         where = "--embedder FOLDER"
         self.model = load_pretrained(AutoModel, self.name, dtype=torch.float32, where=where)
-        self.model.to(pick_device(device)).requires_grad_(False).eval()
+        with exclusive(target := claims_device(device)):
+            self.model.to(target).requires_grad_(False).eval()
         self.vocabulary = Vocabulary.of(self.name)
         self.hidden_size: int = self.model.config.hidden_size
 
@@ -51,6 +52,7 @@ class Embedder(nn.Module):
         vectors: dict[Window, NDArray[np.float32]] = {}
         with progress("Embedding claims", len(set(windows))) as advance:
             for batch in batches_by_length(windows):
-                vectors.update(zip(batch, self(batch).cpu().numpy(), strict=True))
+                with exclusive(self.model.device):
+                    vectors.update(zip(batch, self(batch).cpu().numpy(), strict=True))
                 advance(len(batch))
         return np.stack([vectors[window] for window in windows])

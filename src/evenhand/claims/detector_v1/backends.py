@@ -21,7 +21,7 @@ from evenhand.claims.int8.runtime import (
 )
 from evenhand.claims.languages import Language
 from evenhand.claims.tokenizer import Vocabulary, Window, batches_by_length
-from evenhand.device import pick_device
+from evenhand.device import claims_device
 from evenhand.threads import one_thread, thread_pool
 
 log = logging.getLogger(__name__)
@@ -94,7 +94,7 @@ def load_backend(
     device: str | None,
     exact: bool,
 ) -> Backend:
-    target, language = pick_device(device), config.recipe.language
+    target, language = claims_device(device), config.recipe.language
     if target.type == "cpu" and not exact:
         key = {
             "model": [config.weights_fingerprint, config.encoder_fingerprint, language],

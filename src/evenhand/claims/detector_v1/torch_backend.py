@@ -11,6 +11,7 @@ from evenhand.claims.detector_v1.cascade import IDS, Array, Rows
 from evenhand.claims.detector_v1.config import ModelConfig
 from evenhand.claims.detector_v1.storage import CATEGORIES, HEADS, exit_part, without_parts
 from evenhand.claims.tokenizer import Vocabulary, Window, batches_by_length, pad
+from evenhand.device import exclusive
 from evenhand.errors import EvenhandError
 
 
@@ -82,7 +83,8 @@ class TorchBackend:
         unused = (exit_part(layer) for layer in config.shortcuts.keys() - layers)
         classifier = ClassifierWithExits(load_encoder(config, encoder), sorted(layers))
         classifier.apply_weights(without_parts(weights, HEADS, CATEGORIES, *unused))
-        return cls(classifier.to(device), Vocabulary.of(encoder))
+        with exclusive(device):
+            return cls(classifier.to(device), Vocabulary.of(encoder))
 
     def batches(self, windows: Sequence[Window]) -> Iterator[list[Window]]:
         if self.device == "cpu":
@@ -92,16 +94,16 @@ class TorchBackend:
     @torch.inference_mode()
     def advance(self, rows: Rows, start: int, stop: int) -> tuple[Rows, Array | None]:
         exits, logits = self.classifier.exits, None
-        with torch.autocast(self._device.type, torch.float16, self._half):
+        with exclusive(self._device), torch.autocast(self._device.type, torch.float16, self._half):
             states, mask = self._batch(rows, start)
             states = self.classifier.encoder.advance(states, mask, max(start, 0), stop)
             if str(stop) in exits:
                 logits = _array(exits[str(stop)](states, mask))
-        return [own[: len(row)] for own, row in zip(_array(states), rows, strict=True)], logits
+            return [own[: len(row)] for own, row in zip(_array(states), rows, strict=True)], logits
 
     @torch.inference_mode()
     def finish(self, rows: Rows, start: int) -> Array:
-        with torch.autocast(self._device.type, torch.float16, self._half):
+        with exclusive(self._device), torch.autocast(self._device.type, torch.float16, self._half):
             return _array(self.classifier.log_odds(*self._batch(rows, start), max(start, 0)))
 
     def _batch(self, rows: Rows, layer: int) -> tuple[Tensor, Tensor]:

@@ -51,7 +51,7 @@ from evenhand.claims.gold import (
 from evenhand.claims.languages import warn_of_other_languages
 from evenhand.claims.schema import text_digest
 from evenhand.claims.tokenizer import Vocabulary
-from evenhand.device import pick_device
+from evenhand.device import claims_device
 from evenhand.progress import progress
 
 log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def train_coder(
     else:
         require_both_classes(articles, place)
     warn_of_other_languages(articles, [recipe.language])
-    target = pick_device(device)
+    target = claims_device(device)
     embeddings = Embedder(embedder, device) if dataset.categories else None
     if keeps_detector:
         config, weights, encoder = _bundled_for(articles, recipe, target)

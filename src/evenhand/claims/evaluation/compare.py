@@ -27,7 +27,7 @@ from evenhand.claims.gold import (
 from evenhand.claims.languages import Language, main_language, warn_of_other_languages
 from evenhand.claims.masking.taggers import load_tagger
 from evenhand.claims.methods import Method
-from evenhand.device import pick_device
+from evenhand.device import claims_device
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
 from evenhand.runs import replacing_file, resumable
@@ -70,7 +70,7 @@ def compare(
         learning_rate: The peak learning rate. The default is 1e-3, or 3e-5 with `full`.
         coder: Whose coding is the truth. By default, each article's first complete reference one.
         seed: The seed of the folds, the training and the resamples.
-        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, a GPU if there is one.
+        device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, CUDA if it works, or else the CPU.
         out: A folder to save the report to. With one, a run that was interrupted resumes.
         force: Whether to replace what is in `out`, and to discard another run's unfinished work.
     """
@@ -95,7 +95,7 @@ def compare(
         seed=seed,
     )
     warn_of_other_languages([*articles, *other_domain], [recipe.language])
-    target, folder = pick_device(device), None if out is None else Path(out)
+    target, folder = claims_device(device), None if out is None else Path(out)
     # The methods are left out: finished jobs serve whichever of them a later command asks for.
     manifest = recipe.model_dump(exclude={"method"}) | {
         "job": "claims compare",

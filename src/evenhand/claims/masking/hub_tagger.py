@@ -43,7 +43,11 @@ class TokenClassifierTagger:
         tokenizer.model_max_length = window
         # With a stride, a long sentence is tagged in overlapping windows rather than cut off.
         self._pipeline = TokenClassificationPipeline(
-            model=model, tokenizer=tokenizer, aggregation_strategy="first", stride=window // 8
+            model=model,
+            tokenizer=tokenizer,
+            aggregation_strategy="first",
+            stride=window // 8,
+            device="cpu",  # or it takes any GPU, whatever --device says
         )
 
     def __call__(self, texts: Sequence[str]) -> list[list[Span]]:

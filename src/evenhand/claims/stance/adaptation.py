@@ -20,7 +20,7 @@ from evenhand.claims.stance.judge import Judge, wording
 from evenhand.claims.stance.model import CROSS_ENCODER, RETRIEVER, StanceModel
 from evenhand.claims.stance.passages import Passage, passages_of
 from evenhand.claims.stance.stance_coder import StanceCoder
-from evenhand.device import pick_device
+from evenhand.device import claims_device, exclusive
 from evenhand.progress import progress
 
 Item = TypeVar("Item")
@@ -137,12 +137,14 @@ def _trained(
     wordings = list(map(wording, codebook.concepts.values()))
     described = [codebook.texts[code] for code in codebook.concepts]
 
+    device = claims_device(model.device)
+
     def fitted(
         network: Adaptable, part: str, batches: list[Any], loss_of: Callable[[Any], Tensor]
     ) -> dict[str, Tensor]:
         fits = part == CROSS_ENCODER or network.fingerprint == model.config.embedder_fingerprint
         torch.manual_seed(generator.getrandbits(32))
-        add_adapter(network.to(pick_device(model.device)), model.adapter(part) if fits else {})
+        add_adapter(network.to(device), model.adapter(part) if fits else {})
         optimiser, checkpoint = (
             trainer.optimiser_for(network, LEARNING_RATE),
             work / f"{part}safetensors",
@@ -175,19 +177,22 @@ def _trained(
     retriever = Retriever(model.embedder or model.config.embedder, model.device)
     cross_encoder = CrossEncoder(model.encoder or model.config.encoder)
     tokenizer = cross_encoder.vocabulary.tokenizer
-    adapters = {
-        RETRIEVER: fitted(
-            retriever,
-            RETRIEVER,
-            retrievals,
-            lambda batch: trainer.retrieval_loss(trainer.retrieval_logits(retriever, batch), batch),
-        ),
-        CROSS_ENCODER: fitted(
-            cross_encoder,
-            CROSS_ENCODER,
-            batches(examples, 8),
-            lambda batch: trainer.stance_loss(cross_encoder, tokenizer, batch),
-        ),
-    }
+    with exclusive(device):
+        adapters = {
+            RETRIEVER: fitted(
+                retriever,
+                RETRIEVER,
+                retrievals,
+                lambda batch: trainer.retrieval_loss(
+                    trainer.retrieval_logits(retriever, batch), batch
+                ),
+            ),
+            CROSS_ENCODER: fitted(
+                cross_encoder,
+                CROSS_ENCODER,
+                batches(examples, 8),
+                lambda batch: trainer.stance_loss(cross_encoder, tokenizer, batch),
+            ),
+        }
     embedder = {"embedder": retriever.name, "embedder_fingerprint": retriever.fingerprint}
     return model.with_adapters(adapters, **embedder, adapted=True, training_articles=digests)

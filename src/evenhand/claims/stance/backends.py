@@ -21,7 +21,7 @@ from evenhand.claims.stance.adapters import merge_adapter
 from evenhand.claims.stance.packing import Packed, pack
 from evenhand.claims.stance.passages import Passage
 from evenhand.claims.tokenizer import Vocabulary, Window
-from evenhand.device import pick_device
+from evenhand.device import claims_device
 from evenhand.errors import EvenhandError
 from evenhand.threads import one_thread, thread_pool
 
@@ -57,7 +57,7 @@ class Network(ABC, Generic[Input]):
 
     def load(self, device: str | None, exact: bool) -> Backend[Input]:
         """Return the backend. MPS is passed over, as it can't serve the detector's thread too."""
-        target = pick_device(device)
+        target = claims_device(device)
         if target.type != "cuda" and not exact:
             key = {type(self).__name__: self.adapter_fingerprint}
             files = cached(key | describe_conversion(self.pretrained), self._converted)

@@ -11,13 +11,15 @@ from evenhand.claims.classifier.model import fingerprint_of
 from evenhand.claims.stance.adapters import Adaptable, upper_linears
 from evenhand.claims.stance.matcher import Matcher
 from evenhand.claims.tokenizer import Window, batches_by_length
+from evenhand.device import exclusive
 
 
 class Retriever(Embedder, Adaptable):
     def __init__(self, name: str | None, device: str | None) -> None:
         super().__init__(name, device)
-        self.matcher = Matcher(self.hidden_size).to(self.model.device).requires_grad_(False)
-        self.fingerprint = fingerprint_of(self.model.get_input_embeddings())
+        with exclusive(self.model.device):
+            self.matcher = Matcher(self.hidden_size).to(self.model.device).requires_grad_(False)
+            self.fingerprint = fingerprint_of(self.model.get_input_embeddings())
 
     def trainable(self) -> tuple[list[str], list[nn.Module]]:
         return upper_linears(self.model.encoder.layer, "model.encoder.layer"), [self.matcher]
