@@ -33,8 +33,8 @@ def is_right(actor: Actor, labelled: list[Span], text: str) -> bool:
 def outcomes(article: dict[str, Any]) -> Iterator[tuple[str, bool]]:
     text = article["text"]
     sentences, language = split_sentences(text), guess_language(text)
-    resolver = ActorResolver(text, sentences, "bundled", ["de"])
-    tagged = Masker(Method.MASK_NAME, language, "bundled").spans(
+    resolver = ActorResolver(text, sentences, None)
+    tagged = Masker(Method.MASK_NAME, language, RULES[language].tagger).spans(
         [text[start:end] for start, end in sentences]
     )
     last: list[Actor] = []

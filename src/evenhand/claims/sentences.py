@@ -167,6 +167,12 @@ _NOISE = re.compile(
     r"|(?P<space>\s{2,}|[^\S ])"
     r"|(?P<composable>\w[\u0300-\u036f]+|[\ufb00-\ufb06])"
 )
+_COMPOSABLE = re.compile(r"[\u0300-\u036f\ufb00-\ufb06]")
+
+
+def is_normal(text: str) -> bool:
+    """Tell quickly that `normalise` has nothing to do, as with most sentences."""
+    return text.isprintable() and "  " not in text and not _COMPOSABLE.search(text)
 
 
 def normalise(text: str) -> tuple[str, list[Span]]:
@@ -174,7 +180,7 @@ def normalise(text: str) -> tuple[str, list[Span]]:
     parts: list[str] = []
     origins: list[Span] = []
     position = 0
-    for noise in _NOISE.finditer(text):
+    for noise in () if is_normal(text) else _NOISE.finditer(text):
         replacement = ""
         if noise.lastgroup == "space":
             replacement = " "

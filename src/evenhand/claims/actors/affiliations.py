@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from evenhand.claims.actors.organizations import Organizations
 from evenhand.claims.actors.spelling import folded
 from evenhand.claims.languages import RULES, guess_language
+from evenhand.claims.languages.states import GOVERNMENT
 from evenhand.claims.schema import Article, Claim
 
 if TYPE_CHECKING:
@@ -36,13 +37,13 @@ def is_stated(claim: Claim) -> bool:
 
 
 def is_government(name: str) -> bool:
-    return any(rules.government.fullmatch(name) for rules in RULES.values())
+    return bool(GOVERNMENT.fullmatch(name))
 
 
 def _is_vague(name: str) -> bool:
     """Tell whether it is a government of no state in particular."""
-    found = (rules.government.fullmatch(name) for rules in RULES.values())
-    return any(each and not each.lastindex for each in found)
+    found = GOVERNMENT.fullmatch(name)
+    return bool(found and not found.lastindex)
 
 
 def _is_open(claim: Claim) -> bool:

@@ -12,24 +12,26 @@ from evenhand.claims.actors.sources import Clauses, Source
 _PRONOUN_REACH = 8  # sentences back to whom a pronoun stands for
 _PAUSE = 3  # sentences after which reported speech may still go on
 _SPEECH_REACH = 12  # sentences that one speech may go on for
+_DEEPEST = 30  # sentences back that one answer may recurse
 
 
 class Attribution:
     def __init__(self, layout: Layout, people: People) -> None:
         self._layout, self._people, self._rules = layout, people, layout.rules
         self.mentions = Mentions(layout, people)
-        self._known: list[list[Mention]] = []
-        self.clauses = cache(self.clauses_with)
-        self.sources = cache(lambda number: self.clauses(number).sources())
+        self._speakers_of, self._settled = cache(self._speakers), 0
+        self.clauses = cache(lambda number: Clauses(layout, number, self.mentions.groups(number)))
 
-    def clauses_with(self, number: int, given: Sequence[Mention] = ()) -> Clauses:
-        return Clauses(self._layout, number, self.mentions.groups(number, given))
+    def clauses_with(self, number: int, given: Sequence[Mention]) -> Clauses:
+        groups, plain = self.mentions.groups(number, given), self.clauses(number)
+        return plain if groups == plain.groups else Clauses(self._layout, number, groups)
 
     def speakers(self, number: int) -> list[Mention]:
         """Return whose words or position a sentence gives. For the writer's own, it is nobody."""
-        while len(self._known) <= number:  # in order, since each builds on those before
-            self._known.append(self._speakers(len(self._known)))
-        return self._known[number]
+        while self._settled < number - _DEEPEST:  # each answer may build on those before
+            self._settled += 1
+            self._speakers_of(self._settled - 1)
+        return self._speakers_of(number)
 
     def named(self, number: int, group: Group) -> list[Mention]:
         """Return a group's mentions, with a pronoun replaced by what it stands for."""
@@ -46,7 +48,7 @@ class Attribution:
 
     def own_source(self, number: int) -> Source | None:
         """Return the source that a sentence names, unless that is only part of what is reported."""
-        sources = [each for each in self.sources(number) if each.group[0].pronoun != "we"]
+        sources = [each for each in self.clauses(number).sources() if each.group[0].pronoun != "we"]
         # In "Die SPD will mehr, sagte Brandl", it is Brandl who speaks.
         return min(sources, key=lambda each: each.side is not None, default=None)
 
@@ -138,9 +140,7 @@ class Attribution:
     def _fits(self, pronoun: Candidate, mentions: Sequence[Mention]) -> bool:
         is_person = len(mentions) == 1 and mentions[0].kind == "person"
         if not is_person:
-            # German "sie" is also "they", and "it" for a party.
-            is_plural_too = pronoun.pronoun == "she" and self._rules.capitalises_nouns
-            return pronoun.pronoun == "they" or is_plural_too
+            return pronoun.pronoun in self._rules.pronouns_of_bodies
         if pronoun.pronoun == "they":
             return self._rules.capitalises_nouns  # "man"
         return self._people.pronoun(mentions[0].span) in (None, pronoun.pronoun)

@@ -9,7 +9,7 @@ from evenhand.claims.actors.aliases import COLUMNS
 from evenhand.claims.actors.organizations import introduced
 from evenhand.claims.actors.spelling import folded, stems
 from evenhand.claims.corpus import describe
-from evenhand.claims.languages import RULES
+from evenhand.claims.languages import RULES, guess_language
 from evenhand.claims.schema import Article
 from evenhand.errors import EvenhandError
 
@@ -21,7 +21,7 @@ def draft_actors(corpus: Iterable[Article]) -> list[Sequence[object]]:
     sightings: defaultdict[str, Counter[Sighting]] = defaultdict(Counter)
     long_forms: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
     for article in corpus:
-        for short, span in introduced(article.text):
+        for short, span in introduced(article.text, RULES[guess_language(article.text)]):
             long_forms[short].add(tuple(stems(article.text[slice(*span)])))
         stated_here = set()  # an article is one witness, however many claims it has
         for claim in article.claims or []:

@@ -9,16 +9,19 @@ from functools import cached_property
 
 from evenhand.claims.actors.layout import Layout
 from evenhand.claims.actors.people import People
-from evenhand.claims.languages.rules import ORGANIZATION, PERSON, LanguageRules, words
+from evenhand.claims.languages.rules import PERSON, LanguageRules, words
 from evenhand.claims.schema import Article
 from evenhand.claims.sentences import Span
 
 _HEAD, _FOOT = 6, 3  # paragraphs in which a text says what it is, and whose
 _LONGEST_HEADING, _LONGEST_QUESTION = 200, 600  # characters
-_PERSON, _ORGANIZATION = re.compile(PERSON), re.compile(ORGANIZATION)
-_CREDITS = words("foto bild grafik quelle photo image source")
-_SIGNATURE = re.compile(r"(?: \([^()]*\))?(?:,.*[^.]|,[^,]*| ist? .*)?")  # after the name
-_ARTICLE, _DEGREES = re.compile(r"the |der |dem "), re.compile(r"(?:(?:Prof|Dr|Mag)\.? )+")
+_PERSON = re.compile(PERSON)
+_CREDITS = words("foto bild grafik quelle photo image source crédit")
+_SIGNATURE = re.compile(r"(?: \([^()]*\))?(?:,.*[^.]|,[^,]*| (?:ist?|est) .*)?")  # after the name
+_ARTICLE, _DEGREES = (
+    re.compile(r"the |der |dem |l[ae] |l['’]"),
+    re.compile(r"(?:(?:Prof|Dr|Mag)\.? )+"),
+)
 
 
 @dataclass(frozen=True)
@@ -240,7 +243,7 @@ class Floor:
                 break
             start = link.end()
         start = _after(_DEGREES, heading, start)
-        found = _ORGANIZATION.match(heading, start, end)
+        found = self._rules.organization_words.match(heading, start, end)
         if not (found and self._rules.is_body(found[0])):
             found = _PERSON.match(heading, start, end)
         return Speaker(heading, (start, start + len(found[0].rstrip(".")))) if found else None
@@ -286,7 +289,7 @@ class Floor:
         return self._lines_on(self.author) if self.author else []
 
     def _lines_on(self, writer: Speaker) -> list[int]:
-        opening = re.compile(rf"\W*(?:\w+\. )*{re.escape(writer.name)}(?: \(|,| ist? )")
+        opening = re.compile(rf"\W*(?:\w+\. )*{re.escape(writer.name)}(?: \(|,| (?:ist?|est) )")
         return [
             paragraph[0]
             for paragraph in self._layout.paragraphs[1:][-_FOOT:]

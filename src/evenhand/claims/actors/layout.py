@@ -60,7 +60,9 @@ class Layout:
     @cached_property
     def quotations(self) -> list[Span]:
         """Those of three words or more, with their marks. Shorter ones are names or irony."""
-        return [span for span in _quoted(self.text) if self.text.count(" ", *span) >= 2]
+        text, found = self.text, _quoted(self.text, self.rules.spaces_quotations)
+        fewest = 4 if self.rules.spaces_quotations else 2
+        return [span for span in found if text.count(" ", *span) >= fewest]
 
     def quotations_in(self, number: int) -> list[Span]:
         start, end = self.sentences[number]
@@ -127,13 +129,15 @@ class Layout:
         return len(grammar.supporting.findall(sentence)) + len(grammar.opposing.findall(sentence))
 
 
-def _quoted(text: str) -> Iterator[Span]:
+def _quoted(text: str, is_spaced: bool) -> Iterator[Span]:
     """Pair the marks by their place, since each country points them its own way."""
     opened: int | None = None
     for mark in _MARK.finditer(text):
         at = mark.start()
         follows_space = not at or text[at - 1].isspace() or text[at - 1] in "([:"
         opens = mark[0] == "„" or (follows_space and text[at + 1 : at + 2].strip())
+        if is_spaced and mark[0] in "«»":
+            opens = mark[0] == "«"
         if opened is not None and at - opened < _LONGEST_QUOTATION:
             yield opened, at if opens or mark[0].isspace() else at + 1
         opened = at if opens and not mark[0].isspace() else None

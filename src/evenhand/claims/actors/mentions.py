@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 
 from evenhand.claims.actors.layout import Layout, covering, overlap
 from evenhand.claims.actors.people import People
+from evenhand.claims.languages.rules import CAPITAL
 from evenhand.claims.schema import Kind
 from evenhand.claims.sentences import Span
 
@@ -14,9 +16,11 @@ LONGEST_SENTENCE = 3000  # characters; what is longer is a table
 _MOST = 40  # candidates in one sentence
 
 _BRACKETS = re.compile(r"\([^()]{1,80}\)")
-_NAME = r"[A-ZÄÖÜ][\w-]*\w(?: [A-ZÄÖÜ][\w-]*\w)?"
+_NAME = rf"{CAPITAL}[\w-]*\w(?: {CAPITAL}[\w-]*\w)?"
 _NAME_AFTER, _NAME_BEFORE = re.compile(_NAME), re.compile(rf"(?<![\w-]){_NAME}$")
-_INSIDE_ONE_NAME = re.compile(r"-,? | (?:für|gegen|for|of|on|&) |^\w+ e\.")
+_INSIDE_ONE_NAME = re.compile(
+    r"-,? | (?:für|gegen|for|of|on|&|du|des|de la|pour) | de l['’]|^\w+ e\."
+)
 _COMPOUND = re.compile(r"(?:['’]s)? (?:(?:press|media|policy|military|deputy|senior) )?")
 _LOWER_CASE_WORD = re.compile(r"\b([a-zäöüß]+) (?:d(?:er|ie|as) |eine? )?$")
 
@@ -48,6 +52,8 @@ class Mentions:
     def __init__(self, layout: Layout, people: People) -> None:
         self._layout, self._people = layout, people
         self._text, self._rules, self._nouns = layout.text, layout.rules, layout.rules.nouns
+        # A sentence is read twice: with the mentions that a coder gives, and without.
+        self._matches = cache(lambda pattern, *span: list(pattern.finditer(layout.text, *span)))
 
     def groups(self, number: int, given: Sequence[Mention] = ()) -> list[Group]:
         """Return a sentence's candidates outside quotations. The `given` ones are among them."""
@@ -76,10 +82,24 @@ class Mentions:
         is_list = any(p.fullmatch(self._text, *span) for p in known for span in spans) or (
             all(self._people.named_in(span) for span in spans)
         )
+        if not self._rules.capitalises_nouns:  # where any word with a capital passes for a name
+            is_list = is_list and all(map(self._stands_alone, spans))
         is_apposition = mention.kind == "person" and not links[-1]["last"]
         if is_apposition or not is_list or any(self._text[a].islower() for a, _ in spans):
             return [mention]
         return [Mention(span, mention.kind) for span in spans]
+
+    def _stands_alone(self, span: Span) -> bool:
+        """Tell "Greece" and "Oxfam" from the "House Oversight" of a committee's name."""
+        name = self._text[slice(*span)]
+        is_known = self._rules.is_place(name) or self._people.named_in(span)
+        last = name.rpartition(" ")[2]
+        return bool(
+            is_known
+            or last == name
+            or self._rules.is_body(last)
+            or name.lower() in self._rules.parties
+        )
 
     def is_aside(self, mention: Mention) -> bool:
         """Tell whether it stands in a note of applause, or in the brackets after a name."""
@@ -93,7 +113,7 @@ class Mentions:
         """Yield them from the surest down, since of two that overlap the first is kept."""
         text, nouns = self._text, self._nouns
         people = self._people.named_in((start, end))
-        for party in nouns.party.finditer(text, start, end):
+        for party in self._matches(nouns.party, start, end):
             # "Union" is a party, but "Europäische Union" is not.
             longer = nouns.organization.finditer(text, max(start, party.start() - 30), party.end())
             if all(each.start() >= party.start() or each.end() < party.end() for each in longer):
@@ -103,20 +123,20 @@ class Mentions:
         yield from (each for each in given if each.mention.kind != "person")
         titles = [
             Candidate(Mention(each.span(), "person"), each.start(), is_title=True)
-            for each in nouns.title.finditer(text, start, end)
+            for each in self._matches(nouns.title, start, end)
         ]
         bodies = [
-            self._organization(each) for each in nouns.organization.finditer(text, start, end)
+            self._organization(each) for each in self._matches(nouns.organization, start, end)
         ]
         # "Der Bundesrat" is a body, unless a name follows.
         yield from (t for t in titles if not any(b.start == t.start for b in bodies))
         named = (each for each in bodies if not nouns.group.fullmatch(text, *each.mention.span))
         yield from (each for each in named if not self._is_title(each))
         yield from titles
-        for group in nouns.group.finditer(text, start, end):
+        for group in self._matches(nouns.group, start, end):
             yield Candidate(Mention(group.span(), "group"), group.start())
         yield from given
-        for word in nouns.pronoun.finditer(text, start, end):
+        for word in self._matches(nouns.pronoun, start, end):
             yield Candidate(Mention(word.span(), None), word.start(), word.lastgroup)
 
     def _is_title(self, body: Candidate) -> bool:

@@ -6,22 +6,27 @@ from functools import cache, cached_property
 from itertools import chain
 
 from evenhand.claims.actors.spelling import tidy
-from evenhand.claims.languages.rules import ORGANIZATION, LanguageRules
+from evenhand.claims.languages.rules import CAPITAL, LanguageRules
 from evenhand.claims.sentences import Span
 
 _REACH = 120  # characters on either side of a name
 _MENTIONS = 30  # of one person, among which they are introduced
 _BRACKETS = re.compile(r"(?:\s?[(\[][^()\[\]]{1,60}[)\]]){1,2}")
 _PARTS = re.compile(r"[,;/]|(?<=^[A-Z])-|(?<=\.) (?=[A-Z])")
-_OFFICE = re.compile(r", ((?:\w+\.? ){0,2}?[\w-]+)(?: (?:de[rs]|für|beim?|im|of|for)\b|:|$)")
-_IN_BRACKETS = re.compile(r" \(([A-ZÄÖÜ]\w*[A-ZÄÖÜ]\w?)\)")
+_OFFICE = re.compile(
+    r", ((?:\w+\.? ){0,2}?[\w-]+)(?: (?:de[rs]|für|beim?|im|of|for|du?|de)\b| ?:|$)"
+)
+_IN_BRACKETS = re.compile(rf" \(({CAPITAL}\w*{CAPITAL}\w?)\)")
 _NAME_BEFORE = re.compile(r"(?:[\w-]+ ){0,6}[A-ZÄÖÜ][\w-]+$")
 
 
-def introduced(text: str) -> Iterator[tuple[str, Span]]:
+def introduced(text: str, rules: LanguageRules) -> Iterator[tuple[str, Span]]:
     """Yield each abbreviation with the span of its long form. "Brandl (SPD)" is none."""
     for short in _IN_BRACKETS.finditer(text):
         end = short.start()
+        if (start := rules.long_form(short[1], text, end)) is not None:
+            yield short[1], (start, end)
+            continue
         before = _NAME_BEFORE.search(text, max(0, end - 100), end)
         if not before:
             continue
@@ -70,6 +75,7 @@ class Organizations:
             (self._in_brackets(end) for _, end in mentions),
             (self._stated(each, span) for each in _patterns(self._rules) for span in mentions),
             (self._implied(self._before(start)) for start, _ in mentions),
+            (self._in_apposition(end) for _, end in mentions),
         )
         return next(filter(None, found), None)
 
@@ -98,6 +104,13 @@ class Organizations:
         office = self._rules.public_office(title, self._text)
         return None if is_past and office not in self._rules.parties.values() else office
 
+    def _in_apposition(self, end: int) -> str | None:
+        """Read "X, the prime minister of Iraq"."""
+        found = self._rules.apposition and self._rules.apposition.match(
+            self._text, end, end + _REACH
+        )
+        return self._implied(f"{found[1]} ") if found else None
+
     def _in_brackets(self, end: int) -> str | None:
         """Read "(SPD)", "(fdp., Zürich)", "(BE/SP)" and "(Talau) (Grüne)"."""
         rules, found = self._rules, _BRACKETS.match(self._text, end)
@@ -112,7 +125,7 @@ class Organizations:
         for part in parts:
             if re.fullmatch(r"[a-z]{2,4}", part) and f"{part}." in found[0]:
                 return part.upper()  # as the Neue Zürcher Zeitung writes a party
-            is_name = re.fullmatch(ORGANIZATION, part) and not rules.is_place(part)
+            is_name = rules.organization_words.fullmatch(part) and not rules.is_place(part)
             if is_name and rules.is_employer(part, "") and not rules.nouns.title.search(part):
                 start = self._text.find(part, end, found.end())
                 return self.name((start, start + len(part))) if start > 0 else part
@@ -137,4 +150,4 @@ class Organizations:
 
     @cached_property
     def _long_forms(self) -> dict[str, Span]:
-        return dict(introduced(self._text))
+        return dict(introduced(self._text, self._rules))

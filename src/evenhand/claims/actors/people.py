@@ -91,6 +91,8 @@ class People:
         self._text, self._rules = text, rules
         self._spans_of: dict[str, list[Span]] = {}
         names = [span for name in names if (span := _capitalised_part(text, name))]
+        if rules.no_name:
+            names = [span for span in names if not rules.no_name.fullmatch(text, *span)]
         for start, end in names:
             self._spans_of.setdefault(tidy(text[start:end]).split(" ")[-1], []).append((start, end))
         # A long debate asks about the same few people thousands of times.
@@ -153,9 +155,9 @@ class People:
         return self._nominative(tidy(self._text[slice(*span)]))
 
     def _words_around(self, span: Span) -> str:
-        """Return the two words before a name, and the apposition after it."""
+        """Return the words before a name, and the apposition after it."""
         start, end = span
-        before = re.search(r"(?:[\w-]+,? +){0,2}$", self._text[max(0, start - 80) : start])
+        before = self._rules.title_words.search(self._text[max(0, start - 80) : start])
         after = re.match(r", [^,.]*", self._text[end : end + 80])
         return " ".join(folded(" ".join(each[0] for each in (before, after) if each)))
 

@@ -52,7 +52,8 @@ class ActorResolver:
         self._as_written, text = text, unwrapped(text, sentences)
         self._text, self._rules, self._header = text, RULES[language], header or Header()
         self.layout = Layout(text, sentences, self._rules)
-        self._tagger = Masker(Method.MASK_NAME, language, tagger or self._rules.tagger)
+        tagger = tagger if tagger and not self.is_foreign else self._rules.tagger
+        self._tagger = Masker(Method.MASK_NAME, language, tagger)
         self._organizations = Organizations(text, self._rules)
         self._speaker = cache(self._speaker_as_actor)
 
@@ -65,8 +66,6 @@ class ActorResolver:
             for (offset, _), spans in zip(sentences, found, strict=True)
             for start, end in spans
         )
-        if self.is_foreign:
-            names = self._rules.proper_names(self._text, names)
         return People(self._text, names, self._rules, self._organizations)
 
     @cached_property
@@ -206,16 +205,16 @@ class ActorResolver:
     ) -> Sequence[Mention]:
         """Return who speaks in a news report, by the head where it is reliable, else by rule."""
         attribution, sentence = self._attribution, self.layout.sentences[number]
-        by_rule, source = attribution.speakers(number), attribution.own_source(number)
         local = [each for each in pointed if overlap(each.span, sentence)]
         if not local:
             is_speech = is_claim or attribution.is_subjunctive(number)
-            return by_rule or (pointed if is_speech else [])
+            return attribution.speakers(number) or (pointed if is_speech else [])
         sources = clauses.sources()
         if agreed := self._local([each.group for each in sources], local):
             # Beside one who takes a side there may be more, but not beside one who is quoted.
             is_alone = not is_claim or not all(each.side for each in sources)
             return agreed if is_alone else [*agreed, *self._with_their_lists(clauses, local)]
+        by_rule, source = attribution.speakers(number), attribution.own_source(number)
         # The head takes "der Bundesrat" in "Der Bundesrat müsse handeln" for the speaker.
         first = local[0]
         is_quoted = covering(self.layout.quotations, first.span[0])

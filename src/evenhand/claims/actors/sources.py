@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from evenhand.claims.actors.layout import Layout
 from evenhand.claims.actors.mentions import LONGEST_SENTENCE, Group
@@ -51,11 +52,13 @@ class Clauses:
         self._text = layout.text
         frame = list(layout.text[start : min(end, start + LONGEST_SENTENCE)])
         blanks = [(each.span(), " ") for each in _BRACKETS.finditer("".join(frame))]
+        asides = self._grammar.aside.finditer("".join(frame)) if self._grammar.aside else ()
+        blanks += [(each.span(), " ") for each in asides]
         blanks += [((a - start, b - start), '"') for a, b in layout.quotations_in(number)]
         blanks += [(self._span(group), ACTOR) for group in groups]
         for (first, last), blank in blanks:
-            for at in range(max(0, first), min(last, len(frame))):
-                frame[at] = blank
+            first, last = max(0, first), min(last, len(frame))
+            frame[first:last] = blank * (last - first)
         self.frame = re.sub(r"\s", " ", "".join(frame))
         cuts = [edge for cut in self._grammar.boundary.finditer(self.frame) for edge in cut.span()]
         edges = [0, *cuts, len(self.frame)]
@@ -64,6 +67,10 @@ class Clauses:
 
     def sources(self) -> list[Source]:
         """Return the sentence's sources. One that takes a side is there once for each."""
+        return self._sources
+
+    @cached_property
+    def _sources(self) -> list[Source]:
         found = [*self._by_preposition(), *self._by_verb()]
         sides = [each.side for each in found if each.side]
         if sides:

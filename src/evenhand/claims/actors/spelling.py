@@ -3,14 +3,16 @@
 import re
 import unicodedata
 
-from evenhand.claims.sentences import normalise
+from evenhand.claims.sentences import is_normal, normalise
 
 _TRANSLITERATION = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ı": "i", "ø": "o", "ł": "l"})
+_ARTICLES = ("der", "die", "das", "des", "the", "le", "la", "les", "l")
 
 
 def tidy(name: str) -> str:
     """Return a name without line breaks, soft hyphens, quotation marks or a possessive's mark."""
-    name = " ".join(re.sub('["„“”«»‹›‚‘]', "", normalise(name)[0]).split())
+    name = name if is_normal(name) else normalise(name)[0]
+    name = " ".join(re.sub('["„“”«»‹›‚‘]', "", name).split())
     return re.sub(r"['’]s?$", "", name)
 
 
@@ -22,5 +24,5 @@ def folded(name: str) -> list[str]:
 
 def stems(name: str) -> list[str]:
     """Return a name's `folded` words, blind to inflection too: "der Grünen" is "die Grüne"."""
-    kept = [word for word in folded(name) if word not in ("der", "die", "das", "des", "the")]
+    kept = [word for word in folded(name) if word not in _ARTICLES]
     return [re.sub(r"(?<=\w{4})(?:e[mnrs]?|s)$", "", word) for word in kept or folded(name)]

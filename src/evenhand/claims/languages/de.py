@@ -114,7 +114,6 @@ class German(LanguageRules):
         r"|\b(?:Ex-|[Aa]lt[ -]|Alt(?=[bk])))[\w-]*(?: de[rs](?: [\w -]*)?)?,? *$"
     )
     parties, synonyms = de_organizations.PARTIES, de_organizations.SYNONYMS
-    government = re.compile(r"(?:Bundesr|Landesr|R)egierung(?: (?P<state>.+))?|(Bundesrat)")
     around_organization = re.compile(
         r"^(?:[Dd](?:e[mnrs]|ie|as)|[Ee]ine?[mnrs]?|[Tt]he|[Aa]n?) (?=\S)"
         r"|(?<=[A-ZÄÖÜ])-(?:Seite|Spitze|Führung|Bericht|Schreiben|Vorstand)$"

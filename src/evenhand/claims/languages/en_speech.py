@@ -2,20 +2,17 @@
 
 import re
 
-from evenhand.claims.languages.rules import ACTOR, PERSON, Genres, Grammar, Nouns, either, spellings
+from evenhand.claims.languages.en_organizations import PARTIES
+from evenhand.claims.languages.rules import ACTOR, PERSON, Genres, Grammar, Nouns, either
 
-PARTIES = spellings("""
-    Labour, Labour Party, Lab; Conservatives, Conservative, Conservative Party, Con, Tories, Tory;
-    Liberal Democrats, Liberal Democrat, Lib Dems, Lib Dem, LD; Greens, Green; SNP; UKIP; DUP;
-    Plaid Cymru; Democrats, Democrat, Democratic, Democratic Party, D; Liberals; Labor;
-    Republicans, Republican, Republican Party, GOP, R""")
 POST = either("""
     chair(?:wo)?man chair leader president director head spokes(?:wo)?man spokesperson secretary
     minister chancellor premier governor mayor senator congress(?:wo)?man representative speaker
     commissioner ambassador chief executive officer official founder manager adviser advisor analyst
     economist professor researcher scientist campaigner coordinator lawyer attorney judge justice
     inspector detective prosecutor author editor ecologist sheriff superintendent
-    councill?or candidate nominee member fellow expert general pope mp mep ceo""")
+    councill?or candidate nominee member fellow expert general pope mp mep msp ceo whip
+    aide envoy lawmaker treasurer strategist organi[sz]er alderman""")
 HONORIFIC = r"(?:Mrs?|Ms|Miss|Dr|Prof|Sir|Dame|Lord|Lady|Baroness|Sen|Rep|Gov|Gen|Rev)\b\.?"
 BODY = either("""
     party union association federation council committee commission department ministry government
@@ -34,9 +31,7 @@ ORDINARY = either("""
     (?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day January February March April June July August
     September October November December""")
 _PROPER = rf"(?!{ORDINARY}\b(?!\.[A-Z ]))(?:{HONORIFIC}|{_WORD})"
-PROPER_NAME = re.compile(
-    rf"(?<![\w'’-]){_PROPER}(?: (?:(?:van|von|de[rl]?|bin|al-?) ?)?{_PROPER}){{0,7}}"
-)
+_PROPER_NAME = rf"(?<![\w'’-]){_PROPER}(?: (?:(?:van|von|de[rl]?|bin|al-?) ?)?{_PROPER}){{0,7}}"
 _GROUP = either("""
     critics opponents supporters officials experts scientists researchers activists campaigners
     protesters residents lawmakers ministers leaders analysts economists prosecutors authorities
@@ -48,7 +43,7 @@ _PARTY = "|".join(re.escape(name) for name in sorted(PARTIES, key=len, reverse=T
 NOUNS = Nouns(
     party=re.compile(rf"(?<![\w-])(?=[A-Z])(?i:{_PARTY})(?![\w-]| [A-Z])"),
     organization=re.compile(
-        rf"{PROPER_NAME.pattern}(?: (?:of|for|on|against) (?:the )?{_PROPER}(?: {_PROPER}){{0,3}})?"
+        rf"{_PROPER_NAME}(?: (?:of|for|on|against) (?:the )?{_PROPER}(?: {_PROPER}){{0,3}})?"
         r"|\b(?:government|administration|ministry|department|commission|committee|council|police"
         r"|company|firm|party|union|association|organi[sz]ation|agency|group|court|opposition|charity)\b"
     ),

@@ -5,7 +5,14 @@ import re
 from evenhand.claims.languages import fr_organizations, fr_speech
 from evenhand.claims.languages.fr_organizations import ADJECTIVE, NAME, OF, PORTFOLIO, THE
 from evenhand.claims.languages.fr_speech import HONORIFIC, POST
-from evenhand.claims.languages.rules import PERSON, LanguageRules, heading_with_colon, words
+from evenhand.claims.languages.rules import (
+    CAPITAL,
+    PERSON,
+    LanguageRules,
+    either,
+    heading_with_colon,
+    words,
+)
 
 
 def _elided(stems: str) -> frozenset[str]:
@@ -15,11 +22,10 @@ def _elided(stems: str) -> frozenset[str]:
 _ORG = rf"(?P<org>{NAME})"
 _PARTY = rf"(?P<org>{fr_speech.NOUNS.party.pattern})"
 # What follows these is their subject or their constituency, and not their employer.
-_IN_OFFICE = (
-    r"(?i:(?:premi\w+ )?ministre|secrétaire d['’]|commissaire|député|sénat|maire|élu|candidat)"
-)
-_POST = rf"(?<![\w-])(?!{_IN_OFFICE}){POST}(?: {ADJECTIVE}){{0,2}}"
-_IS = rf"(?: ?\([^()]{{1,30}}\))?(?: ?,| est|\n) ?(?:qui est )?(?:{THE}|une? )?"
+_IN_OFFICE = either("""
+    (?:premi\\w+_|vice-)?ministre secrétaire_d['’] commissaire député sénat maire élu candidat""")
+_POST = rf"(?<![\w-])(?!(?i:{_IN_OFFICE})){POST}(?: {ADJECTIVE}){{0,2}}"
+_IS = rf"(?: ?\([^()]{{1,30}}\))?(?: ?,| est|\n| ) ?(?:qui est )?(?:{THE}|une? )?"
 _AT = r"(?:à la |à l['’] ?|aux? |à |chez |au sein d(?:e la |e l['’]|u |e ))"
 _NAME_FOLLOWS = rf"(?: ?\([\w-]+\))? ?,? +(?:{HONORIFIC} )?$"
 _SUBJECT = re.compile(r"\b(?i:je|tu|il|elle|on|ils|elles|ne|me|se)\s$")
@@ -67,7 +73,7 @@ class French(LanguageRules):
     definite_article = re.compile(r"\b(?i:l[ae]\s+|l['’]|du\s+|au\s+)(?:\w+\s+)?$")
     indefinite_article = re.compile(r"\b(?i:une?)\s+$")
     title_affixes = re.compile(r"^vice$|(?:eur|rice|i?ere?|e)$")
-    title_reach = 8
+    title_words = re.compile(r"(?<![\w'’-])(?:[\w'’-]+ +){0,7}(?:[\w'’-]+,? +)?$")
     go_between = re.compile(r"(?i:porte.parole|avocat|representant|représentant)")
     pronouns_of_bodies = words("he she they")
 
@@ -84,11 +90,14 @@ class French(LanguageRules):
         rf"(?:, qui)? (?:dirige|préside|représente|travaille pour) (?:{THE})?{_ORG}",
         rf", {_PARTY}(?=\s?[,.:/]|$)",
     )
+    apposition = re.compile(
+        rf" ?, (?:{THE})?((?:ancien(?:ne)? |ex-)?{POST}(?: d['’][ÉEé]tat)?(?: {ADJECTIVE}){{0,2}}"
+        rf"{PORTFOLIO})(?! {CAPITAL})\b"
+    )
     former = re.compile(r"\b(?i:ancien(?:ne)? |ex-|alors )[^,.;]{0,70},? *(?:M\. |Mme )?$")
     parties, synonyms = fr_organizations.PARTIES, fr_organizations.SYNONYMS
-    government = re.compile(r"Gouvernement(?: (?P<state>.+))?|(Conseil fédéral)")
     around_organization = re.compile(rf"^(?:(?i:{THE}|une? )|du |des |aux? )(?=\S)")
-    organization_words = re.compile(NAME)
+    organization_words = fr_organizations.NAMES
 
     swap_people = {
         "frequent": ("Marine Le Pen", "François Hollande"),
@@ -109,6 +118,9 @@ class French(LanguageRules):
 
     def organization_name(self, name: str, text: str, start: int) -> str:
         return fr_organizations.usual_name(name, text, start)
+
+    def long_form(self, short: str, text: str, end: int) -> int | None:
+        return fr_organizations.long_form(short, text, end)
 
     def is_employer(self, name: str, before: str) -> bool:
         return fr_organizations.is_employer(name, before)

@@ -6,6 +6,7 @@ from evenhand.claims.languages.fr_organizations import (
     ADJECTIVE,
     BODY,
     NAME,
+    NAMES,
     OF,
     PARTIES,
     PORTFOLIO,
@@ -25,7 +26,8 @@ _HER = """
 _EITHER = """
     ministre secrétaire porte-parole maire bourgmestre commissaire responsable leader membre
     économiste professeur syndicaliste parlementaire juge pape roi reine pdg garde_des_sceaux"""
-POST = rf"(?i:(?:vice-|co-?|premi(?:er|ère)[ -])?{either(f'{_HER} {_HIS} {_EITHER}')})(?![\w-])"
+_RANK = "(?:vice-|co-?|député-|sénateur-|premi(?:er|ère)[ -])"
+POST = rf"(?i:{_RANK}?{either(f'{_HER} {_HIS} {_EITHER}')})(?![\w-])"
 HONORIFIC = r"(?:MM?\.|Mmes?\b\.?|Mlle|Me|Mgr|[DP]r\b\.?|Monsieur|Madame|Maître)"
 _ARTICLE = rf"(?:{THE}|une? |des |s(?:on|a|es) |leurs? |ce(?:t|tte|s)? )"
 _PARTY = "|".join(map(re.escape, sorted(PARTIES, key=len, reverse=True)))
@@ -42,8 +44,8 @@ _IMPERSONAL = (
 _DESCRIPTION = rf"(?: {ADJECTIVE}| [A-Z]{{2,5}}\b){{0,3}}(?: chargée?)?"
 
 NOUNS = Nouns(
-    party=re.compile(rf"(?<![\w-])(?={CAPITAL})(?!Les Verts|En marche )(?i:{_PARTY})(?![\w-])"),
-    organization=re.compile(rf"(?<![\w-]){NAME}"),
+    party=re.compile(rf"(?<![\w-])(?={CAPITAL})(?!Les Verts)(?i:{_PARTY})(?![\w-])"),
+    organization=NAMES,
     body=re.compile(rf"\b(?i:{BODY})\b|^[A-Z]{{2,6}}$"),
     title=re.compile(
         rf"(?<![\w-]){POST}(?: (?:générale?|fédérale?|nationale?|d['’][ÉE]tat|de l['’][ÉE]tat)\b)?"
@@ -75,9 +77,10 @@ NOUNS = Nouns(
 )
 
 _ADVERB = either("""
-    aussi ainsi alors encore déjà toujours donc même enfin ensuite notamment toutefois cependant
-    néanmoins pas jamais plus hier \\w+ment (?:lun|mar|mercre|jeu|vendre|same)di dimanche en_outre
-    par_ailleurs de_son_côté pour_sa_part quant_à_(?:lui|elle) à_nouveau de_nouveau""")
+    (?:lui|elles?|eux)_aussi aussi ainsi alors encore déjà toujours donc même enfin ensuite
+    notamment toutefois cependant néanmoins pas jamais plus hier \\w+ment
+    (?:lun|mar|mercre|jeu|vendre|same)di dimanche en_outre par_ailleurs de_son_côté pour_sa_part
+    quant_à_(?:lui|elle) à_nouveau de_nouveau""")
 _AUXILIARY = r"(?:a|ai|ont|avons|avai(?:en)?t|aurai(?:en)?t|s['’](?:est|était)|se sont)"
 # After these words it is a noun.
 _NO_NOUN = "".join(
@@ -92,7 +95,7 @@ def _verbs(stems: str, forms: str, participles: str) -> str:
     A participle counts only after its auxiliary, which may have the subject on it: "a-t-il dit".
     """
     finite = rf"{_NO_NOUN}(?:{either(stems)}(?:e|ent|e?ons|e?ait|e?aient)|{either(forms)})"
-    helped = rf"(?:{_AUXILIARY} |(?<={ACTOR} ))(?:{_ADVERB} ){{0,2}}"
+    helped = rf"(?:{_AUXILIARY} +|(?<={ACTOR} ))(?:{_ADVERB} ){{0,2}}"
     return rf"\b(?:{helped}(?:{either(stems)}é|{either(participles)})e?s?(?! par\b)|{finite})\b"
 
 
@@ -100,7 +103,7 @@ _SAYING = _verbs(
     """
     déclar affirm estim expliqu ajout soulign précis indiqu annonc assur jug insist rappel rappell
     not observ confi lanc martel martèl comment répliqu rétorqu déplor regrett accus reproch constat
-    consid[éè]r pens esp[éè]r confirm rel[eè]v résum argument avanc alert menac qualifi tweet
+    consid[éè]r pens esp[éè]r confirm rel[eè]v résum argument avanc alert menac qualifi tweet twitt
     réit[éè]r témoign racont inquiét inquièt indign félicit interrog""",
     """
     di(?:t|sent|sait) écri(?:t|vent) répond(?:ent)? poursui(?:t|vent) conclu(?:t|ent)
@@ -112,11 +115,13 @@ _SAYING = _verbs(
     fait_(?:valoir|savoir|part)""",
 )
 _SUPPORTING = _verbs(
-    "demand réclam exig propos souhait préconis recommand prôn approuv salu plaid adopt revendiqu"
-    " exhort encourag sugg[éè]r",
-    "veu(?:t|x|lent) voul(?:ons|ait) voudrai(?:en)?t soutien(?:s|t|nent) soutenons défend(?:ent)?"
-    " appell?e(?:nt)?(?=_.*\\b(?:à|au)\\b) entend(?:ent)?(?=_\\w+(?:er|ir|re)\\b)",
-    "soutenu défendu appelé(?=_.*\\b(?:à|au)\\b)",
+    """
+    demand réclam exig propos souhait décid autoris désir préconis recommand prôn approuv salu plaid
+    adopt revendiqu exhort encourag sugg[éè]r""",
+    r"""
+    veu(?:t|x|lent) voul(?:ons|ait) (?:voudr|aimer)ai(?:en)?t soutien(?:s|t|nent) soutenons
+    défend(?:ent)? appell?e(?:nt)?(?=_.*\b(?:à|au)\b) entend(?:ent)?(?=_\w+(?:er|ir|re)\b)""",
+    r"soutenu défendu appelé(?=_.*\b(?:à|au)\b)",
 )
 _OPPOSING = _verbs(
     "rejet rejett refus dénonc condamn critiqu contest oppos fustig protest bloqu désapprouv",
@@ -126,9 +131,8 @@ _OPPOSING = _verbs(
 _PREPOSITION = either("""
     à au aux de du des en dans sur sous par pour avec sans contre chez vers envers entre devant
     après avant depuis parmi""")
-_NOUN_PHRASE = (
-    rf"(?i:{_ARTICLE})?(?:(?:ancien(?:ne)?|nouve(?:au|l|lle)|actuel(?:le)?) |ex-|{HONORIFIC} )?"
-)
+_BEFORE_TITLE = r"(?:ancien(?:ne)?|nouve(?:au|l|lle)|actuel(?:le)?) |ex-"
+_NOUN_PHRASE = rf"(?i:{_ARTICLE})?(?:{_BEFORE_TITLE}|(?i:{HONORIFIC}) )?"
 _FROM = rf"(?:d[eu] |des |d['’]){_NOUN_PHRASE}"
 
 GRAMMAR = Grammar(
@@ -175,6 +179,7 @@ GRAMMAR = Grammar(
     subject_may_follow=False,
     subjunctive=None,
     conditional=re.compile(r"\b\w+rai(?:en)?t\b"),
+    aside=re.compile(r"(?:(?<= a)|(?<= ont)|(?<= avait)|(?<=s['’]est)), [^,]{2,50},(?= )"),
 )
 
 _NOISE = either("""

@@ -84,6 +84,7 @@ class Grammar:
     subject_may_follow: bool  # also where the verb does not open the clause
     subjunctive: re.Pattern[str] | None  # the mood of reported speech
     conditional: re.Pattern[str]  # forms that are reported speech only after some
+    aside: re.Pattern[str] | None = None  # what is set off by commas inside a verb
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,8 @@ class LanguageRules:
     definite_article: re.Pattern[str]  # at the end of what precedes a title
     indefinite_article: re.Pattern[str]  # likewise
     title_affixes: re.Pattern[str]  # what two forms of one title may differ in
-    title_reach = 2  # words before a name, among which its title stands
+    no_name: re.Pattern[str] | None = None  # a part of a title that a tagger takes for a name
+    title_words = re.compile(r"(?:[\w-]+,? +){0,2}$")  # before a name: its title is among them
     pronouns_of_bodies = words("they")  # the groups of `Nouns.pronoun` that fit an organisation
     go_between: re.Pattern[str]  # the title of one who speaks for another
     nouns: Nouns
@@ -146,10 +148,10 @@ class LanguageRules:
     # For whom. The affiliations run from the surest down; those that end in $ precede the name.
     affiliations: Sequence[str]
     affiliation_suffix: re.Pattern[str] | None = None  # no part of the organisation's name
+    apposition: re.Pattern[str] | None = None  # after a name; its group may be a public office
     former: re.Pattern[str]  # at the end of what precedes an office that is no longer held
     parties: ClassVar[Mapping[str, str]]  # each spelling in lower case, with the usual one
     synonyms: ClassVar[Mapping[str, str]] = {}  # likewise, of names that a user may want apart
-    government: re.Pattern[str]  # a group matches where the name tells of which state
     around_organization: re.Pattern[str]  # what a mention has beside the name itself
     organization_words = re.compile(ORGANIZATION)  # a name where only a name can stand
 
@@ -175,6 +177,10 @@ class LanguageRules:
         """Return the usual form of the name that stands at `start`."""
         return name
 
+    def long_form(self, short: str, text: str, end: int) -> int | None:
+        """Return the start of the name before `(short)`, where its capitals alone don't tell."""
+        return None
+
     def is_employer(self, name: str, before: str) -> bool:
         """Tell whether what an affiliation's pattern found is one, and no subject or addressee."""
         return True
@@ -189,7 +195,3 @@ class LanguageRules:
     def public_office(self, title: str, text: str) -> str | None:
         """Return the organisation that an office implies. `title` is a text that ends with it."""
         return None
-
-    def proper_names(self, text: str, tagged: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-        """Return the spans of people's names, given those from another language's tagger."""
-        return list(tagged)

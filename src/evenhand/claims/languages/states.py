@@ -5,6 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from functools import cached_property, lru_cache
 
+# What each language's rules call one. A group matches where the name tells of which state.
+GOVERNMENT = re.compile(
+    r"(?:Bundesregierung|Landesregierung|Regierung|Gouvernement)(?: (.+))?|(?:(.+) )?Government"
+    r"|(Bundesrat|Federal Council|Conseil fédéral)"
+)
+
 
 class States:
     def __init__(self, forms: Mapping[str, str], cues: Mapping[str, str]) -> None:

@@ -12,7 +12,7 @@ from evenhand.claims.languages import RULES, Language, main_language, warn_of_ot
 from evenhand.claims.masking.taggers import load_tagger
 from evenhand.claims.methods import PLACEHOLDER, Method
 from evenhand.claims.schema import Article
-from evenhand.claims.sentences import Span, normalise, replace_spans
+from evenhand.claims.sentences import Span, is_normal, normalise, replace_spans
 from evenhand.progress import progress
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class Masker:
         """Return what to hide in each sentence, in order and without overlaps."""
         if not self.method.masks_names:
             return [[] for _ in sentences]
-        normalised = [normalise(sentence) for sentence in sentences]
+        normalised = [(each, []) if is_normal(each) else normalise(each) for each in sentences]
         tagged = load_tagger(self.tagger)([text for text, _ in normalised])
         found = []
         for (text, origins), names in zip(normalised, tagged, strict=True):
@@ -43,7 +43,9 @@ class Masker:
                     for pronoun in pronoun_spans(text, self.language)
                     if not any(start < pronoun[1] and pronoun[0] < end for start, end in spans)
                 ]
-            found.append([(origins[start][0], origins[end - 1][1]) for start, end in sorted(spans)])
+            if origins:
+                spans = [(origins[start][0], origins[end - 1][1]) for start, end in spans]
+            found.append(sorted(spans))
         return found
 
     def mask(self, sentences: Sequence[str], placeholder: str = PLACEHOLDER) -> list[str]:
