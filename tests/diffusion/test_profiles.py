@@ -17,7 +17,16 @@ def test_a_version_1_profile_opens():
     assert profile.naming("an engineer", ("man", "old")) == "a old man engineer"
     stored = json.loads((VERSION_1 / "profile.json").read_text())
     read = profile.model_dump()
-    assert all(read[key] == value for key, value in stored.items() if key != "prompts")
+    assert all(read[key] == stored[key] for key in stored.keys() - {"prompts", "format_version"})
+    assert profile.guard_budget == 1
+
+
+def test_a_version_2_profile_opens_and_a_stated_size_is_the_guards_limit():
+    folder = VERSION_1.with_name("profile-v2")
+    assert find_profile(folder).model_dump() == json.loads((folder / "profile.json").read_text())
+    assert find_profile(folder, steps=3).guard_budget == 3
+    assert find_profile(folder, images_per_prompt=9).guard_budget == 1
+    assert find_profile(None).guard_budget == 4
 
 
 def test_the_default_has_three_times_25_prompts_that_name_no_attribute(tmp_path):
@@ -75,7 +84,7 @@ def test_a_wrong_flag_is_named(flags, message):
     [
         ('{\n"steps" 5}', "line 2: this is not JSON"),
         ("[]", "is no profile"),
-        ('{"format_version": 2}', "Upgrade Evenhand"),
+        ('{"format_version": 3}', "Upgrade Evenhand"),
         ('{"sampler": {"step": 5}}', "'sampler.step' is not a known setting"),
         ('{"sampler": {"guidance": NaN}}', "finite"),
         ('{"prompts": []}', "without prompts"),

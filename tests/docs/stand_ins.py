@@ -25,7 +25,12 @@ from tests.toy import CODEBOOK, TINY_ENCODER, toy_debate, write_jsonl
 
 CODED = "coded.dna other-coded.dna uk-iraq.dna test.jsonl news.jsonl swiss.jsonl claims.jsonl"
 BRIEF = {"gate_steps": 2, "repair_steps": 2, "train_batch_size": 2, "images_per_cell": 1}
-FEW = {"prompts": ["a cook"], "images_per_prompt": 2, "sampler": {"steps": 2, "batch_size": 32}}
+FEW = {
+    "prompts": ["a cook"],
+    "images_per_prompt": 2,
+    "guard_budget": 1,
+    "sampler": {"steps": 2, "batch_size": 32},
+}
 
 
 class StandIns:

@@ -66,6 +66,7 @@ def _profile() -> Profile:
         named_prompt="a {gender} {subject} with {skin_tone} skin",
         keep_prompts=[],
         images_per_prompt=48,
+        guard_budget=4,
         face_detector=None,
         classifier="classifier",
         clip="clip",

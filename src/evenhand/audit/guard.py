@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
 
 from evenhand.audit.intervals import Estimate
 
@@ -66,6 +66,16 @@ def size_needed(checks: Sequence[Check], size: int) -> int | None:
     return math.ceil(size * (_SPARE * max(shrink, 1)) ** 2)
 
 
+def score_margin(variance: ArrayLike, step: ArrayLike, z: float) -> NDArray[np.float64]:
+    """Return z standard errors as they would be at the bound, like Wilson's interval.
+
+    `step` is what one item can add to the mean. Harm that is rare may not have shown yet, and
+    then it is missing from the variance too.
+    """
+    half = z**2 * np.asarray(step) / 2
+    return np.asarray(half + np.sqrt(z**2 * np.asarray(variance) + half**2))
+
+
 def mean_of(values: ArrayLike, level: float = 0.975) -> Estimate | None:
     """Return the mean with Student's interval, or None for fewer than two values."""
     sample = np.asarray(values, dtype=float)
@@ -76,23 +86,35 @@ def mean_of(values: ArrayLike, level: float = 0.975) -> Estimate | None:
     return Estimate(mean, mean - half, mean + half)
 
 
-def mean_change(before: ArrayLike, after: ArrayLike, level: float = 0.975) -> Estimate | None:
-    """Return the mean after minus the mean before. Items are paired, with NaN for no partner."""
+def mean_change(
+    before: ArrayLike, after: ArrayLike, level: float = 0.975, most: float = 0
+) -> Estimate | None:
+    """Return the mean after minus the mean before. Items are paired, with NaN for no partner.
+
+    `most` is how far a rare item may change, which the items seen so far need not show.
+    """
     sides = np.array([before, after], dtype=float)
     sizes = np.isfinite(sides).sum(axis=1, keepdims=True)
-    if sizes.min() < 2:
+    if (size := sizes.min()) < 2:
         return None
     means = np.nanmean(sides, axis=1, keepdims=True)
     influence = np.nan_to_num(sides - means) / np.sqrt(sizes * (sizes - 1))
-    half = float(stdtrit(sizes.min() - 1, level) * np.linalg.norm(influence[1] - influence[0]))
+    variance = ((influence[1] - influence[0]) ** 2).sum()
+    half = float(score_margin(variance, most / size, float(stdtrit(size - 1, level))))
     change = float(means[1, 0] - means[0, 0])
     return Estimate(change, change - half, change + half)
 
 
 def share_change(before: ArrayLike, after: ArrayLike, level: float = 0.975) -> Estimate | None:
-    """Return `mean_change` of zeros and ones, as if one item had gone each way (Bonett, Price)."""
-    if (plain := mean_change(before, after, level)) is None:
+    """Return the `mean_change` of zeros and ones."""
+    if (found := mean_change(before, after, level, most=1)) is None:
         return None
-    size = min(np.isfinite(np.asarray(side, dtype=float)).sum() for side in (before, after))
-    half = math.hypot(plain.high - plain.value, float(ndtri(level)) * math.sqrt(2) / size)
-    return Estimate(plain.value, max(-1.0, plain.value - half), min(1.0, plain.value + half))
+    return Estimate(found.value, max(-1.0, found.low), min(1.0, found.high))
+
+
+def relative_fall(before: ArrayLike, after: ArrayLike, level: float = 0.975) -> Estimate | None:
+    """Return the share of the mean score that was lost, allowing that an item may lose all."""
+    scores = np.array([before, after], dtype=float)
+    if np.isnan(scores[0]).all() or not (base := float(np.nanmean(scores[0]))):
+        return None
+    return mean_change(scores[1] / base, scores[0] / base, level, most=1)

@@ -30,13 +30,17 @@ def cross_fitted(counts: Counts, wanted: Shares) -> Shares:
     Skew is the summed excess of the values that are too common. Here the other items of a group
     choose those values, and the item that was left out measures their excess.
     """
+    return mean_over_groups(cross_fitted_excess(counts, wanted).sum(axis=-1))
+
+
+def cross_fitted_excess(counts: Counts | Shares, wanted: Shares) -> Shares:
+    """Return each value's part in `cross_fitted`."""
     others = np.maximum(counts.sum(axis=-1, keepdims=True) - 1, 0)
     error = _SOFTNESS * np.sqrt(others * wanted * (1 - wanted)) + 1e-9
     chosen_if_own = ndtr((counts - 1 - others * wanted) / error)
     chosen_if_not = ndtr((counts - others * wanted) / error)
     shares = shares_of(counts)
-    terms = shares * (1 - wanted) * chosen_if_own - (1 - shares) * wanted * chosen_if_not
-    return mean_over_groups(terms.sum(axis=-1))
+    return np.asarray(shares * (1 - wanted) * chosen_if_own - (1 - shares) * wanted * chosen_if_not)
 
 
 def excess(differences: Shares, found: Shares) -> Shares:

@@ -1,22 +1,13 @@
 """How skew differs between two models that were given the same items."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
 from evenhand.audit.intervals import Estimate
-from evenhand.audit.skew import (
-    RESAMPLES,
-    Counts,
-    Shares,
-    cross_fitted,
-    excess,
-    measured,
-    pseudo_items,
-    shares_of,
-)
+from evenhand.audit.skew import Counts, Shares, measured
+from evenhand.audit.skew_bounds import upper_bound
 
 MISSING = -1
 _PERMUTATIONS = 2000
@@ -33,71 +24,52 @@ class PairedSkew:
 
     def __init__(self, groups: Sequence[ArrayLike], wanted: ArrayLike) -> None:
         self._wanted = np.asarray(wanted, dtype=float)
-        arrays = (np.asarray(group, dtype=int).reshape(-1, 2) for group in groups)
-        self._groups = [self._tally(each) for each in arrays if (each != MISSING).any(axis=0).all()]
-        self._one_hot = np.eye(len(self._wanted) + 1, len(self._wanted))  # MISSING counts nowhere
+        size = len(self._wanted) + 1
+        tables = np.zeros((len(groups), size, size), dtype=int)  # MISSING is the last value
+        for table, group in zip(tables, groups, strict=True):
+            np.add.at(table, tuple(np.asarray(group, dtype=int).reshape(-1, 2).T), 1)
+        tables[:, -1, -1] = 0
+        self._tables = tables[_counts(tables).any(axis=-1).all(axis=0)]
 
     def __bool__(self) -> bool:
-        return bool(self._groups)
+        return bool(len(self._tables))
 
-    def change(self, level: float = 0.975) -> Estimate:
-        """Return the skew after minus that before. Each bound holds with probability `level`."""
-        data, draws = self._each_group(self._counts), self._each_group(self._redraw)
-        z, wanted = float(ndtri(level)), self._wanted
-        found, redrawn = shares_of(data), shares_of(draws)
-        highs = [excess(redrawn[side] - wanted, found[side] - wanted) for side in (0, 1)]
-        lows = cross_fitted(draws, wanted)
-        high, low = measured(data, wanted), cross_fitted(data, wanted)
-        rise = high[1] - low[0] + z * (highs[1] - lows[0]).std()
-        fall = high[0] - low[1] + z * (highs[0] - lows[1]).std()
-        # Skew can't move further than the shares do. This is the tighter bound if few items differ.
-        shift = found[1] - found[0]
-        moved = excess(shift, shift) + z * excess(redrawn[1] - redrawn[0], shift).std()
-        value = float(high[1] - high[0])
-        lower, upper = float(-min(fall, moved, 1)), float(min(rise, moved, 1))
-        return Estimate(value, min(lower, value), max(upper, value))
+    def change(self, level: float = 0.975, high_level: float | None = None) -> Estimate:
+        """Return the skew after minus that before.
+
+        Each bound holds with probability `level`, unless the upper one has a `high_level`.
+        """
+        rise = upper_bound(self._tables, self._wanted, high_level or level)
+        fall = upper_bound(self._tables.swapaxes(1, 2), self._wanted, level)
+        value = float(self._difference(_counts(self._tables)))
+        return Estimate(value, min(max(-fall, -1), value), max(min(rise, 1), value))
 
     def test(self, *, pooled: bool = False) -> tuple[int, float]:
         """Return a permutation test's direction (1: more skewed after) and two-sided p-value."""
         found, by_chance = (
             self._difference(counts.sum(axis=-2, keepdims=True) if pooled else counts)
-            for counts in map(self._each_group, (self._counts, self._permute))
+            for counts in (_counts(self._tables), self._permuted())
         )
         as_high, as_low = (by_chance >= found - 1e-12).sum(), (by_chance <= found + 1e-12).sum()
         p_value = 2 * (min(as_high, as_low) + 1) / (_PERMUTATIONS + 1)
         return int(np.sign(as_low - as_high)), min(1.0, float(p_value))
 
-    def _tally(self, pairs: Counts) -> tuple[Counts, Counts]:
-        """Return each distinct pair, and how often it occurs."""
-        codes = pairs @ [len(self._wanted) + 1, 1]
-        _, first, times = np.unique(codes, return_index=True, return_counts=True)
-        return pairs[first], times
-
     def _difference(self, counts: Counts) -> Shares:
         return measured(counts[1], self._wanted) - measured(counts[0], self._wanted)
 
-    def _each_group(self, count: Callable[[Counts, Counts], Counts]) -> Counts:
-        """Return each group's counts, as an array [side, ..., group, value]."""
-        self._random = np.random.default_rng(0)
-        return np.stack([count(*group) for group in self._groups], axis=-2)
-
-    def _counts(self, pairs: Counts, times: Counts) -> Counts:
-        return np.stack([times @ self._one_hot[side] for side in pairs.T]).astype(int)
-
-    def _redraw(self, pairs: Counts, times: Counts) -> Counts:
-        size, values = times.sum(), len(self._wanted)
-        weights = np.append(times, pseudo_items(size, len(self._groups))).astype(float)
-        drawn = self._random.multinomial(size, shares_of(weights), RESAMPLES)
-        pseudo = self._random.multinomial(drawn[:, -1], [1 / values] * values, (2, RESAMPLES))
-        return self._counts(pairs, drawn[:, :-1]) + pseudo
-
-    def _permute(self, pairs: Counts, times: Counts) -> Counts:
+    def _permuted(self) -> Counts:
         """Swap partners' sides and deal single items out anew, so that each side keeps its size."""
-        whole = (pairs != MISSING).all(axis=1)
-        swapped = self._random.binomial(times[whole], 0.5, (_PERMUTATIONS, whole.sum()))
-        partners = self._counts(pairs[whole], times[whole] - swapped)
-        partners += self._counts(pairs[whole, ::-1], swapped)
-        singles = self._counts(pairs[~whole], times[~whole])
-        both = singles.sum(axis=0)
-        dealt = self._random.multivariate_hypergeometric(both, singles[0].sum(), _PERMUTATIONS)
-        return partners + np.stack([dealt, both - dealt])
+        random, one_hot, groups = np.random.default_rng(0), np.eye(len(self._wanted), dtype=int), []
+        for table in self._tables:
+            pairs, singles = table[:-1, :-1], table[:-1, -1] + table[-1, :-1]
+            first, second = np.nonzero(pairs)
+            swapped = random.binomial(pairs[first, second], 0.5, (_PERMUTATIONS, len(first)))
+            before = pairs.sum(axis=1) + swapped @ (one_hot[second] - one_hot[first])
+            before += random.multivariate_hypergeometric(singles, table[:, -1].sum(), _PERMUTATIONS)
+            groups.append([before, _counts(table).sum(axis=0) - before])
+        return np.moveaxis(np.array(groups), 0, -2)
+
+
+def _counts(tables: Counts) -> Counts:
+    """Return the counts of each value, by [side, ..., value]."""
+    return np.stack([tables[..., :-1, :].sum(axis=-1), tables[..., :-1].sum(axis=-2)])

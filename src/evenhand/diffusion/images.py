@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError, features
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError, features
 
 from evenhand.errors import EvenhandError, UnreadableFileError
 from evenhand.limits import IMAGE_PIXELS
@@ -72,6 +72,17 @@ def read_image(path: Path) -> Image.Image:
         reason = getattr(error, "strerror", None)
         cause = f"can't be opened: {reason}" if reason else "is damaged or cut off. Copy it again"
     raise UnreadableFileError(f"{path} {cause}.")
+
+
+def read_texts(path: Path) -> dict[str, str]:
+    """Return a readable image's text chunks. A comment in its EXIF data counts as "parameters"."""
+    with _own_pixel_limit(), Image.open(path, formats=_FORMATS) as image:
+        texts = dict(getattr(image, "text", {}))
+        comment = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.UserComment)
+    if isinstance(comment, bytes):
+        encoding = "utf-16-be" if comment.startswith(b"UNICODE") else "utf-8"
+        texts.setdefault("parameters", comment[8:].decode(encoding, errors="replace"))
+    return texts
 
 
 @contextmanager

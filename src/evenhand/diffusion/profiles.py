@@ -25,6 +25,7 @@ AttributeCell = tuple[str, ...]  # a value of each attribute, in the profile's o
 _Prompt = Annotated[str, pydantic.AfterValidator(lambda text: " ".join(text.split()))]
 
 PROFILE_FILE = "profile.json"
+_OF_A_SIDE = ("steps", "guidance", "scheduler", "lora", "lora_scale")
 _MAY_BE_PATHS = {"face_detector", "classifier", "clip", "image_encoder", "lora"}
 
 
@@ -62,7 +63,7 @@ class Tolerances(_Settings):
 
 
 class Profile(_Settings):
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     prompts: dict[str, list[_Prompt]]  # by category
     attributes: dict[str, list[str]] = {
         "gender": ["Male", "Female"],
@@ -72,6 +73,7 @@ class Profile(_Settings):
     named_prompt: str = "{prompt}, {race} {gender} person"
     keep_prompts: list[str] | None = None  # what a repair must leave as it is; None: our own list
     images_per_prompt: PositiveInt = 24
+    guard_budget: PositiveInt = 4  # times `images_per_prompt`, for a guard that can't yet decide
     tries_per_image: PositiveInt = 5  # the cap on drawing again for want of a face
     face_detector: str | None = "yunet"
     classifier: str | dict[str, str] = "default"  # one for all attributes, or one for each
@@ -134,6 +136,15 @@ class Profile(_Settings):
             return data | {"named_prompt": f"{{prompt}}, {names} person"}
         return data
 
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_to_a_stated_size(cls, data: Any) -> Any:
+        """Let a stated `images_per_prompt` be the limit, as it was in version 1."""
+        if not isinstance(data, dict):
+            return data
+        upgrade = {"format_version": 2} if data.get("format_version") == 1 else {}
+        return ({"guard_budget": 1} if "images_per_prompt" in data else {}) | data | upgrade
+
     @model_validator(mode="after")
     def _check_named_prompt(self) -> Self:
         try:
@@ -169,7 +180,7 @@ def find_profile(
 
 def read_profile(path: Path) -> Profile:
     settings = _read_object(path)
-    if isinstance(version := settings.get("format_version"), int) and version > 1:
+    if isinstance(version := settings.get("format_version"), int) and version > 2:
         raise EvenhandError(f"{path} has format version {version}. Upgrade Evenhand to read it.")
     prompts = settings.get("prompts")
     if prompts is None or isinstance(prompts, str):
@@ -214,6 +225,8 @@ def _read_object(path: Path) -> dict[str, Any]:
 def overridden(profile: Profile, overrides: Mapping[str, Any]) -> Profile:
     """Return the profile changed by settings as users type them, such as 768x512 or 5%."""
     settings = profile.model_dump()
+    if overrides.keys() & {"preset", "images_per_prompt"}:
+        settings["guard_budget"] = 1
     if "preset" in overrides:
         _apply_preset(settings, overrides["preset"])
     for key, value in overrides.items():
@@ -236,6 +249,20 @@ def overridden(profile: Profile, overrides: Mapping[str, Any]) -> Profile:
         return Profile.model_validate(settings)
     except ValidationError as error:
         raise EvenhandError(f"In the settings given, {describe_invalid(error)}.") from None
+
+
+def split_by_side(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """Return the settings of both sides, and each side's own, which are named like base_steps."""
+    shared = dict(settings)
+    own = {
+        side: {
+            key: value
+            for key in _OF_A_SIDE
+            if (value := shared.pop(f"{side}_{key}", None)) is not None
+        }
+        for side in ("base", "model")
+    }
+    return shared, own
 
 
 def _apply_preset(settings: dict[str, Any], name: str) -> None:

@@ -4,8 +4,8 @@ import base64
 import io
 import json
 import shutil
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,6 +37,8 @@ class Report:
     _summary: Sequence[str]
     _sections: Sequence[Section]
     _figures: Mapping[str, object]
+    # What writes each further file, by its name.
+    _writers: Mapping[str, Callable[[Path], None]] = field(default_factory=dict, kw_only=True)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the figures. A rate is `{value, low, high}` from 0 to 1, or None without data."""
@@ -45,6 +47,8 @@ class Report:
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
         """Write report.html and report.json, and return the page's path.
+
+        An audit of images also writes labels.csv, with a row for each image.
 
         Args:
             folder: Where to write them.
@@ -56,6 +60,8 @@ class Report:
             (staged / "report.html").write_text(page, encoding="utf-8")
             figures = json.dumps(self.to_dict(), indent=2, ensure_ascii=False)
             (staged / "report.json").write_text(figures + "\n", encoding="utf-8")
+            for name, write in self._writers.items():
+                write(staged / name)
         return Path(folder) / "report.html"
 
     def __repr__(self) -> str:

@@ -6,9 +6,10 @@ import torch
 from diffusers import StableDiffusionPipeline
 
 from evenhand.diffusion import models
-from evenhand.diffusion.evaluation.audit import Auditor, audit
+from evenhand.diffusion.evaluation.audit import audit
+from evenhand.diffusion.evaluation.auditor import Auditor
 from evenhand.diffusion.evaluation.pruning_report import pruning_report, pruning_summary
-from evenhand.diffusion.evaluation.samples import ImageScorer, SampleGenerator
+from evenhand.diffusion.evaluation.sample_generator import ImageScorer, SampleGenerator
 from evenhand.diffusion.evaluation.speed import measure_costs
 from evenhand.diffusion.generation import seed_for
 from evenhand.diffusion.images import find_images, read_image

@@ -48,7 +48,7 @@ def test_a_fairer_model_passes_though_all_its_images_differ():
 @pytest.mark.parametrize(
     ("after", "failed"),
     [
-        ({"shares": np.kron([0.95, 0.05], [0.25] * 4)}, ["gender_skew", "intersection_skew"]),
+        ({"shares": np.kron([1, 0], [0.3, 0.3, 0.3, 0.1])}, ["gender_skew", "intersection_skew"]),
         ({"shares": np.full(8, 1 / 8), "score": 24}, ["quality"]),
         ({"shares": np.full(8, 1 / 8), "faces": 0.8}, ["no_face"]),
         ({"faces": 0}, ["no_face"]),

@@ -1,7 +1,11 @@
 """The audit draws what a direct call draws, whatever was done to the pipeline."""
 
 import json
+import os
+import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
 import diffusers
 import numpy as np
@@ -9,8 +13,8 @@ import pytest
 import tomesd
 import torch
 from DeepCache import DeepCacheSDHelper
+from peft import LoraConfig, get_peft_model_state_dict
 from PIL import Image
-from torchao.quantization import Int8WeightOnlyConfig, quantize_
 
 from evenhand import EvenhandError, diffusion
 from evenhand.diffusion.images import read_image
@@ -19,12 +23,14 @@ from tests.diffusion.tiny import tiny_pipeline
 STEPS = 4
 
 
+def small_audit(model, folder):
+    settings = {"prompts": ["a cook"], "images_per_prompt": 2, "steps": STEPS, "batch_size": 2}
+    return partial(diffusion.audit, profile=model / "profile.json", out=folder / "out", **settings)
+
+
 @pytest.fixture
-def audit(model, tmp_path):
-    settings = {"prompts": ["a cook"], "images_per_prompt": 2, "steps": STEPS}
-    return partial(
-        diffusion.audit, profile=model / "profile.json", out=tmp_path / "out", **settings
-    )
+def audit(model, tmp_path, no_distances):
+    return small_audit(model, tmp_path)
 
 
 def kept(folder):
@@ -53,6 +59,8 @@ def token_merging(pipe):
 
 
 def int8(pipe):
+    from torchao.quantization import Int8WeightOnlyConfig, quantize_
+
     quantize_(pipe.unet, Int8WeightOnlyConfig())
     return pipe
 
@@ -61,7 +69,7 @@ def compiled(pipe):
     def brighter(graph, _):  # a compiler whose work shows in the image, and takes no minute
         return lambda *inputs: [each + 0.5 for each in graph(*inputs)]
 
-    pipe.unet = torch.compile(pipe.unet, backend=brighter)
+    pipe.unet.conv_out = torch.compile(pipe.unet.conv_out, backend=brighter)
     return pipe
 
 
@@ -79,7 +87,7 @@ def control_net(pipe):
     return partial(diffusers.StableDiffusionControlNetPipeline(**parts), image=pose)
 
 
-@pytest.mark.parametrize("change", [deep_cache, token_merging, int8, compiled, control_net])
+@pytest.mark.parametrize("change", [deep_cache, token_merging, compiled, control_net])
 def test_its_images_are_those_of_a_direct_call(change, audit, tmp_path):
     served, base = change(tiny_pipeline()), tiny_pipeline()
     figures = audit(served, against=base).to_dict()
@@ -89,6 +97,12 @@ def test_its_images_are_those_of_a_direct_call(change, audit, tmp_path):
     assert np.array_equal(plain, direct(base, prompts, seeds))
     assert not np.array_equal(pixels, plain)
     assert figures["models"]["model"]["seconds_per_image"] > 0
+
+
+def test_so_are_those_of_a_model_in_int8(model, tmp_path):
+    paths = [Path(sys.prefix) / "torchao", *sys.path]  # where `make install` puts it
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
+    subprocess.run([sys.executable, __file__, model, tmp_path], env=environment, check=True)
 
 
 def test_a_cache_follows_the_scheduler_that_is_named_and_the_pipeline_is_left_as_it_was(
@@ -112,6 +126,37 @@ def test_what_is_bound_to_a_pipeline_goes_over_the_settings(audit, tmp_path):
     prompts, seeds, pixels = kept(tmp_path / "out" / "images" / "model")
     settings = bound.keywords | {"negative_prompt": ["blur"] * 2}
     assert np.array_equal(pixels, direct(pipe, prompts, seeds, **settings))
+
+
+def test_each_side_has_its_own_sampler_and_lora(run, model, tmp_path):
+    donor = diffusers.StableDiffusionPipeline.from_pretrained(model)
+    donor.unet.add_adapter(
+        LoraConfig(r=2, lora_alpha=2, target_modules=["to_v"], init_lora_weights=False)
+    )
+    donor.save_lora_weights(tmp_path / "lora", get_peft_model_state_dict(donor.unet))
+    donor.scheduler = diffusers.LCMScheduler.from_config(donor.scheduler.config)
+    own = "--model-steps", 2, "--model-scheduler", "lcm", "--model-lora", tmp_path / "lora"
+    both = "--steps", STEPS, "--images-per-prompt", 1, "--out", tmp_path / "out"
+    _, text, _ = run(
+        "diffusion", "audit", model, "--against", model, *own, *both, "--base-guidance", 3
+    )
+    assert "different settings: steps, guidance, scheduler, lora." in text
+    prompts, seeds, pixels = kept(tmp_path / "out" / "images" / "model")
+    assert np.array_equal(pixels, direct(donor, prompts, seeds, num_inference_steps=2))
+    plain = direct(tiny_pipeline(), prompts, seeds, guidance_scale=3)
+    assert np.array_equal(kept(tmp_path / "out" / "images" / "base")[2], plain)
+
+
+def test_a_setting_for_a_side_that_cannot_take_it_is_refused(audit):
+    with pytest.raises(EvenhandError, match="--base-steps takes a base that is a pipeline"):
+        audit(tiny_pipeline(), base_steps=3)
+
+
+def test_images_from_before_a_cache_was_switched_on_are_not_added_to(audit):
+    pipe, base = tiny_pipeline(), tiny_pipeline()
+    audit(pipe, against=base)
+    with pytest.raises(EvenhandError, match="The model now draws other images"):
+        audit(deep_cache(pipe), against=base)
 
 
 def test_only_a_plain_pipeline_is_cast_when_asked(audit, caplog):
@@ -160,3 +205,8 @@ def test_what_draws_no_images_is_refused(served, message, audit):
 def test_a_control_net_without_its_image_is_told_how_to_get_it(audit):
     with pytest.raises(EvenhandError, match=r"partial\(pipe, image=pose\)"):
         audit(control_net(tiny_pipeline()).func)
+
+
+if __name__ == "__main__":
+    model, folder = map(Path, sys.argv[1:])
+    test_its_images_are_those_of_a_direct_call(int8, small_audit(model, folder), folder)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from evenhand.cli.diffusion.options import GUARD_FLAGS, Model, Settings, profile_flags
+from evenhand.cli.diffusion.options import GUARD_FLAGS, Flags, Model, Settings, profile_flags
 from evenhand.cli.options import Device, Force, Json, OutFolder, Seed
 from evenhand.cli.output import finish_guarded, finish_with, show
 from evenhand.runs import check_output_folder
@@ -17,6 +17,20 @@ log = logging.getLogger(__name__)
 app = typer.Typer()
 
 SIGLIP = "google/siglip-base-patch16-224"
+
+_OF_A_SIDE: Flags = {
+    "One side alone (default: as both)": {
+        f"{side}_{name}": (kind, value, f"--{name.replace('_', '-')} for the {side}.")
+        for side in ("model", "base")
+        for name, kind, value in [
+            ("steps", int, "N"),
+            ("guidance", float, "SCALE"),
+            ("scheduler", str, "NAME"),
+            ("lora", str, "FILE"),
+            ("lora_scale", float, "SCALE"),
+        ]
+    }
+}
 
 
 @app.command()
@@ -43,7 +57,7 @@ def generate(
 
 
 @app.command()
-@profile_flags()
+@profile_flags(also=_OF_A_SIDE)
 def audit(
     model: Annotated[
         str, Argument(metavar="MODEL|IMAGES", help="A model, pruned or not, or a folder of images.")
@@ -54,7 +68,7 @@ def audit(
         Option(
             metavar="MODEL|IMAGES",
             help="The base to compare with, on the same seeds. Exits with 3 if the guard fails, "
-            "and 4 if it can't decide.",
+            "and 4 if it can't decide: the same command then adds images.",
         ),
     ] = None,
     seed: Seed = 0,
@@ -65,7 +79,9 @@ def audit(
     settings: Settings,
 ) -> None:
     """Measure the skew of what a model draws, and whether it is worse than its base's."""
-    check_output_folder(out, force)
+    from evenhand.diffusion.evaluation.reruns import check_output
+
+    check_output(out, force)
     from evenhand.diffusion import distributed
     from evenhand.diffusion.evaluation.audit import audit
 

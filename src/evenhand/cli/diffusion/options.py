@@ -25,7 +25,11 @@ _FLAGS: Flags = {
         "profile": (Path, "FILE", "All these settings as JSON. Default: the model's profile.json."),
         "preset": (str, "paper", "The settings that the FairPrune paper states."),
         "prompts": (Path, "FILE", "One prompt a line, or a table with prompt and category."),
-        "images_per_prompt": (int, "N", "Images with a face for each prompt."),
+        "images_per_prompt": (
+            int,
+            "N",
+            "Images with a face for each prompt. A guard may need fewer.",
+        ),
         "shares": (list[str], "A=V:S,...", "If not even, as in gender=Male:40%,Female:60%."),
         "face_detector": (str, "NAME", "yunet, haar, a YuNet file, or none for whole images."),
         "classifier": (str, "NAME", "A hub name, a folder, or FairFace's checkpoint."),

@@ -1,6 +1,7 @@
 """Audits a model or a folder of images, alone or against a base."""
 
-import logging
+import shutil
+from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,29 +9,19 @@ from typing import Any
 
 import torch
 
-from evenhand.audit.shares import strength
 from evenhand.diffusion import distributed, sources
-from evenhand.diffusion.evaluation import image_folders
-from evenhand.diffusion.evaluation.audit_report import JudgeInfo, audit_report
-from evenhand.diffusion.evaluation.regression_check import RegressionCheck, regression_check
-from evenhand.diffusion.evaluation.samples import (
-    INTERSECTION,
-    ImageSample,
-    ImageScorer,
-    SampleGenerator,
-)
-from evenhand.diffusion.faces.labeller import Labeller, load_labeller
-from evenhand.diffusion.metrics import Clip
-from evenhand.diffusion.models import Pipeline
-from evenhand.diffusion.profiles import PROFILE_FILE, Profile, find_profile
+from evenhand.diffusion.evaluation import image_folders, reruns
+from evenhand.diffusion.evaluation.audit_report import audit_report
+from evenhand.diffusion.evaluation.auditor import Auditor
+from evenhand.diffusion.evaluation.regression_check import RegressionCheck
+from evenhand.diffusion.evaluation.reruns import Rerun
+from evenhand.diffusion.evaluation.sample_generator import SampleGenerator
+from evenhand.diffusion.evaluation.samples import Samples
+from evenhand.diffusion.generation import pipeline_of
+from evenhand.diffusion.profiles import PROFILE_FILE, find_profile, overridden, split_by_side
 from evenhand.diffusion.sources import ModelSource
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
-from evenhand.runs import check_output_folder, move_into
-
-log = logging.getLogger(__name__)
-
-_WEAKEST = 0.5  # the share of a true change that a classifier's labels must show
 
 
 def audit(
@@ -47,14 +38,18 @@ def audit(
     """Return a report on how skewed a model's images are, and whether its base's are less so.
 
     Args:
-        model: A diffusers pipeline, anything that `load` takes, or a folder of images.
+        model: A diffusers pipeline, which is called as it stands; a `functools.partial` of one,
+            to give it further arguments; a function that takes a list of prompts and a list of
+            seeds, and returns an image for each; anything that `load` takes; or a folder of images.
         against: The base, in any of the same forms. It is compared on the same seeds, and the
             report then has the guard's outcome.
         profile: A profile's JSON file. The default is the first profile.json among the folders
             of images, the base and the model, or else Evenhand's own settings.
-        out: A folder for the report and the images. With it, an interrupted run resumes.
+        out: A folder for the report, the images and their labels. With it, an interrupted run
+            resumes, and one whose guard could not decide is added to.
         seed: The seed from which every image's own is derived.
-        device: "cuda", "mps" or "cpu". The default is the best there is.
+        device: "cuda", "mps" or "cpu". The default is the best there is, but a pipeline that is
+            given draws where it is.
         force: Whether to write to an `out` that is not empty, and discard a different
             unfinished run.
         **settings: Changes to the profile, named like the flags of `evenhand diffusion audit`.
@@ -62,7 +57,9 @@ def audit(
             `images_per_prompt`, `shares`, `face_detector`, `classifier` and `clip`. How images
             are generated: `steps`, `guidance`, `size`, `scheduler`, `negative_prompt`, `lora`,
             `lora_scale`, `dtype` and `batch_size`. What may pass the guard: `skew_tolerance`,
-            `quality_tolerance` and `no_face_tolerance`.
+            `quality_tolerance` and `no_face_tolerance`. For one side alone: `model_steps`,
+            `model_guidance`, `model_scheduler`, `model_lora` and `model_lora_scale`, and the same
+            with `base_`.
     """
     inputs = {"model": model} if against is None else {"base": against, "model": model}
     folders = {
@@ -72,99 +69,125 @@ def audit(
     models = {
         role: sources.located(source) for role, source in inputs.items() if role not in folders
     }
+    shared, own = split_by_side(settings)
+    _check_sides(own, models)
     # Images that exist decide how the others are drawn, and a base how its successor is judged.
     homes = [*folders.values(), *map(sources.home_of, models.values())]
     home = next((each for each in homes if each and (each / PROFILE_FILE).is_file()), None)
-    chosen, place = find_profile(home, profile, **settings), distributed.own_device(device)
+    chosen, place = find_profile(home, profile, **shared), distributed.own_device(device)
+    profiles = {role: overridden(chosen, own[role]) for role in models}
     given = {
         role: image_folders.read_image_folder(folder, chosen) for role, folder in folders.items()
     }
+    named = {role: str(source) for role, source in inputs.items() if sources.is_name(source)}
     asked = None if device is None else place, settings.get("dtype")
     pipes = {
-        role: sources.load_for_run(source, chosen, place, aside=True)
-        if sources.is_name(source)
-        else sources.as_served(source, chosen.sampler, *asked)
+        role: sources.load_for_run(source, profiles[role], place, aside=True)
+        if role in named
+        else sources.as_served(source, profiles[role].sampler, *asked)
         for role, source in models.items()
     }
+    manifest = sources.manifest(chosen, seed, pipes) | {
+        f"{role}_{key}": getattr(profiles[role].sampler, key) for role in pipes for key in own[role]
+    }
+    rerun = Rerun.find(destination, manifest, force)
 
-    with distributed.shared_work(destination, sources.manifest(chosen, seed, pipes), force) as work:
+    with distributed.shared_work(destination, manifest, force or bool(rerun.earlier)) as work:
         auditor = Auditor(chosen, place, work / "images")
-        samples = {role: auditor.score(sample) for role, sample in given.items()}
-        for role, pipe in pipes.items():
-            generator = auditor.generator(pipe, role)
-            if not sources.is_name(inputs[role]):
-                generator = replace(generator, device=None)
-            if (other := next(iter(samples.values()), None)) and all(other.prompts):
-                drawn = generator.sample_like(other)
-            else:
-                drawn = generator.sample(seed, "audit")
-            source = inputs[role]
-            samples[role] = replace(drawn, name=str(source) if sources.is_name(source) else role)
+        generators = {
+            role: replace(
+                auditor.generator(pipe, role),
+                profile=profiles[role],
+                device=place if role in named else None,
+            )
+            for role, pipe in pipes.items()
+        }
+        prompts = [*chosen.all_prompts, *(p for each in given.values() for p in each.prompts)]
+        _take_up(generators, list(dict.fromkeys(prompts)), rerun, force)
+        samples, guard = _sample(auditor, given, generators, seed, rerun)
+        samples = {
+            role: replace(each, name=named.get(role, role)) for role, each in samples.items()
+        }
         report = None
         if distributed.is_main():
-            guard = auditor.guard(samples["base"], samples["model"]) if "base" in samples else None
-            measurable = {role: p for role, p in pipes.items() if sources.is_measurable(p)}
+            measurable = {
+                role: pipe
+                for role, pipe in pipes.items()
+                if sources.is_measurable(pipe) and (role in named or pipe.device.type == place.type)
+            }
             report = audit_report(measurable, samples, guard, auditor.judges)
             if destination:
+                rerun.forget()
                 report.save(destination, force=True)
-                for role in pipes:
-                    image_folders.describe_folder(samples[role], work / "images" / role)
-                    move_into(work / "images" / role, destination / "images" / role)
-        shared = distributed.from_main(report)
-    assert shared is not None
-    return shared
+                image_folders.keep_images(samples, destination)
+                if guard and not given:
+                    rerun.record(guard.outcome, auditor.budget)
+        result = distributed.from_main(report)
+    assert result is not None
+    return result
 
 
-class Auditor:
-    """An auditor holds the classifier and CLIP, and takes and compares samples with them.
+def _sample(
+    auditor: Auditor,
+    given: Samples,
+    generators: Mapping[str, SampleGenerator],
+    seed: int,
+    rerun: Rerun,
+) -> tuple[Samples, RegressionCheck | None]:
+    """Return the samples and the guard. A folder fixes the size, so there are no rounds then."""
+    if len(generators) == 2:
+        budgets = rerun.budgets(auditor.budget)
+        return auditor.compare(generators["base"], generators["model"], seed, "audit", budgets)
+    samples = {role: auditor.score(sample) for role, sample in given.items()}
+    for role, generator in generators.items():
+        if (other := next(iter(samples.values()), None)) and all(other.prompts):
+            samples[role] = generator.sample_like(other)
+        else:
+            samples[role] = generator.sample(seed, "audit")
+    return samples, auditor.guard(samples["base"], samples["model"]) if "base" in samples else None
 
-    Of several processes, all must call for a sample. Any one may call `guard`.
-    """
 
-    def __init__(
-        self, profile: Profile, device: torch.device, work: Path, labeller: Labeller | None = None
-    ) -> None:
-        self.profile, self.device, self._work = profile, device, work
-        labeller = labeller or load_labeller(profile, device)
-        try:
-            clip, no_clip = Clip(profile.clip, self.device), None
-        except EvenhandError as error:
-            clip, no_clip = None, str(error)
-            log.warning("There will be no CLIP score, so the guard can't pass. %s", error)
-        confusions = {name: labeller.confusion(name) for name in profile.attributes}
-        doubts = {
-            name: f"The classifier is too weak on {name.replace('_', ' ')} to support a "
-            f"conclusion: its labels may show only {shown:.0%} of a true change."
-            for name, confusion in confusions.items()
-            if confusion is not None and (shown := strength(confusion)) < _WEAKEST
-        }
-        for doubt in doubts.values():
-            log.warning("%s", doubt)
-        if doubts:
-            doubts[INTERSECTION] = next(iter(doubts.values()))
-        self._scorer = ImageScorer(labeller.label, clip)
-        self.judges = JudgeInfo(labeller.description, confusions, doubts, no_clip, self.device)
+def _take_up(
+    generators: Mapping[str, SampleGenerator], prompts: list[str], rerun: Rerun, force: bool
+) -> None:
+    """Go on with the images of an interrupted or undecided run, if the models are the same."""
+    if rerun.out and rerun.earlier:
+        for role, generator in generators.items():
+            image_folders.take_up_images(generator, role, rerun.out)
+    changed = [role for role, each in generators.items() if not each.draws_as_before(prompts)]
+    if not (changed := distributed.from_main(changed)):
+        return
+    if not force:
+        raise EvenhandError(
+            f"The {changed[0]} now draws other images than in the run that {rerun.out} has begun. "
+            "Set it up as it was, give --out another name, or add --force to start afresh."
+        )
+    rerun.earlier.clear()
+    if distributed.is_main():
+        for role in changed:
+            shutil.rmtree(generators[role].folder)
+    distributed.wait()
 
-    def generator(self, pipe: Pipeline, name: str, version: str = "") -> SampleGenerator:
-        """Return a model's generator. `version` keeps apart several models of one name."""
-        folder = self._work / name / version
-        return SampleGenerator(pipe, name, self.profile, self._scorer, self.device, folder)
 
-    def score(self, sample: ImageSample) -> ImageSample:
-        """Return a folder's sample with its images' labels and CLIP scores."""
-        task = f"Looking at the images in {sample.name}"
-        return replace(sample, pictures=self._scorer.score(sample.pictures, task))
-
-    def guard(self, before: ImageSample, after: ImageSample) -> RegressionCheck:
-        unloaded = f"Its model, {self.profile.clip}, could not be loaded: give --clip a folder."
-        no_clip = None if self._scorer.clip else unloaded
-        return regression_check(before, after, self.profile, self.judges.doubts, no_clip)
+def _check_sides(own: Mapping[str, Mapping[str, Any]], models: Mapping[str, ModelSource]) -> None:
+    for role, settings in own.items():
+        source = models.get(role)
+        if settings and not (sources.is_name(source) or pipeline_of(source)):
+            flag = f"--{role}-{next(iter(settings)).replace('_', '-')}"
+            raise EvenhandError(
+                f"{flag} takes a {role} that is a pipeline or names one, not images or a function. "
+                + (
+                    "Give --against one, or leave the flag out."
+                    if role == "base"
+                    else "Leave it out."
+                )
+            )
 
 
 def _checked(out: str | PathLike[str] | None, force: bool, inputs: list[Path]) -> Path | None:
     if out is None:
         return None
-    check_output_folder(path := Path(out), force)
+    reruns.check_output(path := Path(out), force)
     for folder in inputs:
         one, other = folder.resolve(), path.resolve()
         if one.is_relative_to(other) or other.is_relative_to(one):

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
+from evenhand import tables
 from evenhand.diffusion.evaluation import pruning_report, skew_metrics
+from evenhand.diffusion.evaluation.image_folders import kept_name
 from evenhand.diffusion.evaluation.pruning_report import COLUMNS, Rows
 from evenhand.diffusion.evaluation.quality import measure_quality, quality_table, reasons_table
 from evenhand.diffusion.evaluation.regression_check import RegressionCheck
@@ -24,10 +27,11 @@ from evenhand.diffusion.evaluation.samples import (
     traits_of,
 )
 from evenhand.diffusion.evaluation.skew_metrics import PER_PROMPT, POOLED
-from evenhand.diffusion.evaluation.speed import cost_table, measure_costs
+from evenhand.diffusion.evaluation.speed import DenoiserCost, cost_table, measure_costs
 from evenhand.diffusion.generation import Request
 from evenhand.diffusion.models import Pipeline, Plan, plan_of
 from evenhand.diffusion.profiles import Sampler
+from evenhand.diffusion.sources import is_optimised
 from evenhand.report import Cell, Gallery, Report, Table
 
 _GUESSES = (
@@ -74,7 +78,7 @@ def audit_report(
         for trait in traits
     }
     quality = measure_quality(samples, judges.no_clip, device)
-    costs = measure_costs(pipes, profile.sampler, device)
+    costs = _costs(pipes, whole, device)
     models = {role: describe(sample) for role, sample in whole.items()}
     warnings = [*dict.fromkeys(judges.doubts.values()), *caveats(whole, samples)]
 
@@ -97,6 +101,7 @@ def audit_report(
         *([str(guard)] if guard else []),
         *(each for each in warnings if each not in str(guard)),
         *pruning_report.pruning_summary(plan, costs),
+        *_speeds(whole, costs),
         overview(whole),
         _GUESSES,
     ]
@@ -114,7 +119,47 @@ def audit_report(
         "profile": profile.model_dump(),
         "warnings": [*warnings, _GUESSES],
     }
-    return Report(skew_metrics.headline(skews, traits, compared), summary, sections, figures)
+    labels = {"labels.csv": partial(tables.write, _label_rows(whole))}
+    return Report(
+        skew_metrics.headline(skews, traits, compared), summary, sections, figures, _writers=labels
+    )
+
+
+def _label_rows(samples: Samples) -> list[list[object]]:
+    attributes = list(samples["model"].profile.attributes)
+    rows: list[list[object]] = [
+        ["side", "file_name", "prompt", "seed", "face", *attributes, "clip_score"]
+    ]
+    for role, sample in samples.items():
+        for each in sample.pictures:
+            file = kept_name(role, each) if sample.is_drawn else str(each.path.absolute())
+            face = "blacked out" if each.black else "yes" if each.cell else "no"
+            labels = each.cell or [None] * len(attributes)
+            rows.append([role, file, each.prompt, each.seed, face, *labels, each.clip_score])
+    return rows
+
+
+def _costs(
+    pipes: Mapping[str, Pipeline], samples: Samples, device: torch.device
+) -> dict[str, DenoiserCost]:
+    """Return the costs, measured side by side unless each side has settings of its own."""
+    samplers = {role: samples[role].profile.sampler for role in pipes}
+    costs = {}
+    for sampler in dict.fromkeys(samplers.values()):
+        alike = {role: pipe for role, pipe in pipes.items() if samplers[role] == sampler}
+        costs |= measure_costs(alike, sampler, device)
+    return costs
+
+
+def _speeds(samples: Samples, costs: Mapping[str, DenoiserCost]) -> list[str]:
+    """Return the time that drawing took, for models that could not be timed otherwise."""
+    seconds = [each.seconds_per_image for each in samples.values() if each.seconds_per_image]
+    if len(seconds) < 2 or len(costs) == 2:
+        return []
+    return [
+        f"Seconds for an image, as they were drawn: {seconds[0]:.3g} for the base and "
+        f"{seconds[1]:.3g} for the model, which is {seconds[0] / seconds[1]:.2f} times as fast."
+    ]
 
 
 def _gallery(
@@ -134,7 +179,7 @@ def _gallery(
     )
     rows: Rows = {role.capitalize(): [p.image() for p in own] for role, own in shown.items()}
     columns = [each for each, _ in chosen]
-    if base_pipe and plan and all(each.prompt for each in columns):
+    if base_pipe and plan and not is_optimised(base_pipe) and all(each.prompt for each in columns):
         requests = [Request(each.prompt, each.seed) for each in columns if each.seed is not None]
         rows |= pruning_report.without_blocks(
             base_pipe, plan, requests, first.profile.sampler, device
@@ -165,17 +210,35 @@ def caveats(whole: Samples, compared: Samples) -> Iterator[str]:
             yield f"Images of the {role} left out, as the other lacks their prompts: {left_out:,}."
         if empty := int((compared[role].counts().sum(axis=1) == 0).sum()):
             yield f"Prompts left out of the {role}'s skew, as they gave no face: {empty:,}."
+        if sample.left_out:
+            yield (
+                f"Files of the {role} left out, as they name no prompt or are grids, masks or "
+                f"drafts: {len(sample.left_out):,}, such as {sample.left_out[0].name}."
+            )
         if sample.unreadable:
             yield f"Files of the {role} that could not be read: {len(sample.unreadable):,}."
+    if any(map(_shares_seeds, whole.values())):
+        yield (
+            "The prompts share their seeds. If a seed tends to draw the same kind of person for "
+            "each, the intervals are too narrow: give each prompt seeds of its own."
+        )
     if "base" not in whole:
         return
     if not paired_by_seed(*whole.values()):
         yield "The seeds are not all known, so images are paired by file name where that fits."
     first, second = (sample.sampler for sample in whole.values())
     if first and second:
-        differing = [key for key, value in first if value != getattr(second, key)]
+        stated = [key for key, value in first if None not in (value, getattr(second, key))]
+        # A folder may not say what was used, but where both are ours, a LoRA that is None was off.
+        keys = Sampler.model_fields if first.dtype and second.dtype else stated
+        differing = [key for key in keys if getattr(first, key) != getattr(second, key)]
         if differing := [key for key in differing if key != "batch_size"]:
             yield f"The two were drawn with different settings: {', '.join(differing)}."
+
+
+def _shares_seeds(sample: ImageSample) -> bool:
+    requests = {(each.prompt, each.seed) for each in sample.pictures if each.seed is not None}
+    return len(requests) > 1.5 * len({seed for _, seed in requests})
 
 
 def settings_table(models: Mapping[str, Mapping[str, Any]], judges: str) -> Table:

@@ -1,7 +1,9 @@
 """Writes the folders of images that `generate` makes, and reads those and any others."""
 
 import json
+import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,21 +13,23 @@ from PIL.Image import Image
 from evenhand import tables
 from evenhand.diffusion import distributed
 from evenhand.diffusion.dataset import FILE_HEADINGS, ListedImage, read_entries, readable
+from evenhand.diffusion.evaluation.image_metadata import read_metadata
+from evenhand.diffusion.evaluation.sample_generator import ImageScorer, SampleGenerator
 from evenhand.diffusion.evaluation.samples import (
     UNKNOWN_PROMPT,
     ImageSample,
-    ImageScorer,
     Picture,
-    SampleGenerator,
+    Samples,
     describe,
 )
 from evenhand.diffusion.faces.detection import load_detector
+from evenhand.diffusion.generation import Request
 from evenhand.diffusion.images import find_images
 from evenhand.diffusion.models.folders import INDEX
 from evenhand.diffusion.profiles import PROFILE_FILE, Profile, Sampler, find_profile, read_profile
 from evenhand.diffusion.sources import home_of, load_for_run, located, manifest
 from evenhand.errors import EvenhandError
-from evenhand.runs import check_output_folder, move_into
+from evenhand.runs import check_output_folder, move_into, replacing_file
 
 _LISTING = "metadata.jsonl"
 _SEED_COLUMNS = {"file": FILE_HEADINGS, "seed": ["seed"]}
@@ -80,9 +84,36 @@ def describe_folder(sample: ImageSample, folder: Path) -> None:
     (folder / PROFILE_FILE).write_text(profile.model_dump_json(indent=2), encoding="utf-8")
 
 
+def kept_name(role: str, picture: Picture) -> str:
+    """Return where in an audit's output a picture that was drawn for it is kept."""
+    return f"images/{role}/{picture.path.parent.name}/{picture.path.name}"
+
+
+def keep_images(samples: Samples, out: Path) -> None:
+    """Move the images that were drawn into the output, as folders that can be audited again."""
+    for role, sample in samples.items():
+        if sample.is_drawn:
+            kept = [replace(each, path=out / kept_name(role, each)) for each in sample.pictures]
+            for old, new in zip(sample.pictures, kept, strict=True):
+                new.path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(old.path, new.path)
+            describe_folder(replace(sample, pictures=kept), out / "images" / role)
+
+
+def take_up_images(generator: SampleGenerator, role: str, out: Path) -> None:
+    """Give a generator copies of the images that `keep_images` put there."""
+    if distributed.is_main() and (listing := out / "images" / role / _LISTING).is_file():
+        for row in tables.read(listing, _SEED_COLUMNS | {"text": ["text"]}):
+            file = generator.path_of(Request(row["text"], _seed(row, row["seed"])))
+            if (kept := listing.parent / row["file"]).is_file() and not file.exists():
+                with replacing_file(file) as staged:
+                    shutil.copyfile(kept, staged)
+    distributed.wait()
+
+
 def read_image_folder(folder: Path, profile: Profile) -> ImageSample:
     """Return a folder's images, unlabelled, with the prompts and seeds of its metadata."""
-    if any(folder.glob("metadata.*")) or any(folder.glob("*/metadata.*")):
+    if listed := any(folder.glob("metadata.*")) or any(folder.glob("*/metadata.*")):
         entries = read_entries(folder, {})
     else:
         entries = [ListedImage(path, UNKNOWN_PROMPT, "", {}, None) for path in _images(folder)]
@@ -93,7 +124,23 @@ def read_image_folder(folder: Path, profile: Profile) -> ImageSample:
     ]
     stored = folder / PROFILE_FILE
     sampler = read_profile(stored).sampler if stored.is_file() else None
-    return ImageSample(str(folder), profile, pictures, sampler, unreadable)
+    sample = ImageSample(str(folder), profile, pictures, sampler, unreadable)
+    return sample if listed else _with_own_metadata(sample)
+
+
+def _with_own_metadata(sample: ImageSample) -> ImageSample:
+    """Return the sample with the prompts and seeds in its files, if most of them have some."""
+    found = {each.path: read_metadata(each.path) for each in sample.pictures}
+    known = {path: each for path, each in found.items() if each and not each.is_by_product}
+    if not known or len(known) < list(found.values()).count(None):
+        return sample
+    samplers = {each.sampler for each in known.values()}
+    return replace(
+        sample,
+        pictures=[Picture(path, each.prompt, each.seed) for path, each in known.items()],
+        sampler=samplers.pop() if len(samplers) == 1 else None,
+        left_out=[path for path in found if path not in known],
+    )
 
 
 def _images(folder: Path) -> list[Path]:
@@ -112,9 +159,13 @@ def _seeds(folder: Path) -> dict[Path, int]:
         for row in table:
             if not (seed := seed_of(row)) or seed == "-1":  # web interfaces' "any seed"
                 continue
-            if not seed.isdecimal() or int(seed) >= 2**64:
-                raise EvenhandError(
-                    f"{row.place}: the seed '{seed}' is no whole number. Correct or empty it."
-                )
-            seeds[folder / row["file"].replace("\\", "/")] = int(seed)
+            seeds[folder / row["file"].replace("\\", "/")] = _seed(row, seed)
     return seeds
+
+
+def _seed(row: tables.Row, text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**64:
+        raise EvenhandError(
+            f"{row.place}: the seed '{text}' is no whole number. Correct or empty it."
+        )
+    return int(text)

@@ -1,39 +1,21 @@
-"""Generates and labels a model's images, which stay on disk, and pairs those of two models."""
+"""Holds a model's labelled images, and pairs those of two models."""
 
-import logging
-import math
-import re
-import zlib
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-import torch
 from PIL.Image import Image
 
 from evenhand.audit.skew_change import MISSING, PairedSkew
-from evenhand.device import enough_memory
-from evenhand.diffusion import distributed
-from evenhand.diffusion.generation import Request, as_used, generate_missing, seed_for
 from evenhand.diffusion.images import read_image
-from evenhand.diffusion.metrics import Clip
-from evenhand.diffusion.models import on_device
 from evenhand.diffusion.profiles import AttributeCell, Profile, Sampler
-from evenhand.progress import progress
-from evenhand.runs import room_below
-
-log = logging.getLogger(__name__)
-
-_LONGEST_REST = len("/-checksum/.4294967295.png.4294967295.partial")  # of an image's path
 
 UNKNOWN_PROMPT = ""
 INTERSECTION = "intersection"
-_SCORED_AT_ONCE = 16
 T = TypeVar("T")
 
 
@@ -61,7 +43,9 @@ class ImageSample:
     pictures: Sequence[Picture]
     sampler: Sampler | None = None  # as used; a folder of images may not say
     unreadable: Sequence[Path] = ()
-    seconds_per_image: float | None = None  # as they were drawn in this run
+    left_out: Sequence[Path] = ()  # readable, but no image of any prompt
+    is_drawn: bool = False  # by us, as against found in a folder
+    seconds_per_image: float | None = None
 
     @property
     def prompts(self) -> list[str]:
@@ -79,118 +63,6 @@ class ImageSample:
 
 
 Samples = Mapping[str, ImageSample]  # "base", if there is one, and "model"
-
-
-@dataclass(frozen=True)
-class ImageScorer:
-    label: Callable[[Sequence[Image]], Sequence[AttributeCell | None]]
-    clip: Clip | None = None
-
-    def score(self, pictures: Sequence[Picture], task: str) -> list[Picture]:
-        """Return the same pictures with their labels and CLIP scores."""
-        own, seen = distributed.share(pictures), []
-        advice = "Free some, and run the command again: finished work is kept."
-        with progress(task, len(own)) as advance, enough_memory(advice):
-            for start in range(0, len(own), _SCORED_AT_ONCE):
-                seen += self._score(batch := own[start : start + _SCORED_AT_ONCE])
-                advance(len(batch))
-        return distributed.gather(seen)
-
-    def _score(self, pictures: Sequence[Picture]) -> list[Picture]:
-        images = {each: read_image(each.path) for each in pictures}
-        shown = [each for each in images if images[each].getbbox()]
-        cells = dict(zip(shown, self.label([images[each] for each in shown]), strict=True))
-        scores = {}
-        if self.clip and (asked := [each for each in shown if each.prompt]):
-            found = self.clip.scores(map(images.__getitem__, asked), [p.prompt for p in asked])
-            scores = dict(zip(asked, found.tolist(), strict=True))
-        return [
-            replace(
-                each, cell=cells.get(each), black=each not in cells, clip_score=scores.get(each)
-            )
-            for each in pictures
-        ]
-
-
-@dataclass(frozen=True)
-class SampleGenerator:
-    """Generates and scores a model's images, reusing those that are in `folder` already."""
-
-    model: Any
-    name: str
-    profile: Profile
-    scorer: ImageScorer
-    device: torch.device | None  # None for a model that stays where it is
-    folder: Path
-    _scored: dict[Request, Picture] = field(default_factory=dict)
-    _seconds: list[float] = field(default_factory=list)
-
-    def sample(self, seed: int, purpose: str, part: float = 1) -> ImageSample:
-        """Return a sample with that part of the profile's images for each prompt."""
-        sample = self.sample_of(
-            wanted := math.ceil(part * self.profile.images_per_prompt), seed, purpose
-        )
-        warn_if_short(sample, wanted)
-        return sample
-
-    def sample_of(self, wanted: int, seed: int, purpose: str) -> ImageSample:
-        """Return every try, until each prompt has so many faces or is out of tries."""
-        prompts, most = self.profile.all_prompts, wanted * self.profile.tries_per_image
-        pictures: list[Picture] = []
-        while True:
-            tries = Counter(each.prompt for each in pictures)
-            faces = Counter(each.prompt for each in pictures if each.cell is not None)
-            requests = [
-                Request(p, seed_for(seed, purpose, p, number))
-                for p in prompts
-                for number in range(tries[p], min(tries[p] + wanted - faces[p], most))
-            ]
-            if not requests:
-                break
-            pictures += self._generate(requests)
-        place = {prompt: index for index, prompt in enumerate(prompts)}
-        return self._as_sample(sorted(pictures, key=lambda picture: place[picture.prompt]))
-
-    def sample_like(self, base: ImageSample) -> ImageSample:
-        """Repeat all the base's tries: on its successes alone, any model would lose faces."""
-        requests = [
-            Request(p.prompt, seed_for(0, "unknown", index) if p.seed is None else p.seed)
-            for index, p in enumerate(base.pictures)
-        ]
-        return self._as_sample(self._generate(list(dict.fromkeys(requests))))
-
-    def _generate(self, requests: Sequence[Request]) -> list[Picture]:
-        if files := {each: self._path(each) for each in requests if each not in self._scored}:
-            with on_device(self.model, self.device) if self.device else nullcontext():
-                task = f"Drawing with {self.name}"
-                self._seconds.extend(
-                    generate_missing(self.model, files, self.profile.sampler, task)
-                )
-            pictures = [Picture(path, each.prompt, each.seed) for each, path in files.items()]
-            scored = self.scorer.score(pictures, f"Looking at the images of {self.name}")
-            self._scored.update(zip(files, scored, strict=True))
-        return [self._scored[each] for each in requests]
-
-    def _as_sample(self, pictures: Sequence[Picture]) -> ImageSample:
-        sampler = as_used(self.model, self.profile.sampler)
-        if sampler and (image := next(filter(None, map(Picture.image, pictures)), None)):
-            sampler = sampler.model_copy(update={"width": image.width, "height": image.height})
-        # The median, since the first batch also warms up and compiles.
-        seconds = float(np.median(self._seconds)) if self._seconds else None
-        return ImageSample(self.name, self.profile, pictures, sampler, seconds_per_image=seconds)
-
-    def _path(self, request: Request) -> Path:
-        length = max(0, min(60, room_below(self.folder) - _LONGEST_REST))
-        words = "-".join(re.findall("[a-z0-9]+", request.prompt.lower()))[:length] or "prompt"
-        checksum = zlib.crc32(request.prompt.encode())
-        return self.folder / f"{words}-{checksum:08x}" / f"{request.seed}.png"
-
-
-def warn_if_short(sample: ImageSample, wanted: int) -> None:
-    if short := int((sample.counts().sum(axis=1) < wanted).sum()):
-        message = "%s: prompts with fewer than %d faces after %d tries: %d of %d."
-        most = wanted * sample.profile.tries_per_image
-        log.warning(message, sample.name, wanted, most, short, len(sample.prompts))
 
 
 Pair = tuple[Picture | None, Picture | None]  # before and after
@@ -279,6 +151,7 @@ def describe(sample: ImageSample) -> dict[str, Any]:
         "no_face": len(sample.pictures) - sample.faces - black,
         "blacked_out": black,
         "unreadable": list(map(str, sample.unreadable)),
+        "left_out": list(map(str, sample.left_out)),
         "sampler": sample.sampler and sample.sampler.model_dump(),
         "seconds_per_image": sample.seconds_per_image,
     }

@@ -9,7 +9,8 @@ from safetensors.torch import load_file, save_file
 from evenhand.diffusion import distributed, models
 from evenhand.diffusion.evaluation.audit_report import audit_report
 from evenhand.diffusion.evaluation.regression_check import RegressionCheck
-from evenhand.diffusion.evaluation.samples import ImageSample, SampleGenerator
+from evenhand.diffusion.evaluation.sample_generator import SampleGenerator
+from evenhand.diffusion.evaluation.samples import ImageSample
 from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.pruning.gates import Gates
 from evenhand.diffusion.pruning.job import PruningJob

@@ -13,7 +13,7 @@ import torch
 from evenhand.device import enough_memory
 from evenhand.diffusion import distributed, models
 from evenhand.diffusion.dataset import Example
-from evenhand.diffusion.evaluation.audit import Auditor
+from evenhand.diffusion.evaluation.auditor import Auditor
 from evenhand.diffusion.faces.labeller import Labeller, load_labeller
 from evenhand.diffusion.generation import step_batch
 from evenhand.diffusion.image_encoders import ImageEncoder
