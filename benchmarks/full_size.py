@@ -22,7 +22,7 @@ from evenhand.diffusion.dataset import Example
 from evenhand.diffusion.profiles import Profile, Sampler
 from evenhand.diffusion.pruning.budgets import parse_budget
 from evenhand.diffusion.pruning.config import PruningConfig
-from evenhand.diffusion.pruning.job import PruningJob
+from evenhand.diffusion.pruning.job import Choice, PruningJob
 from evenhand.diffusion.pruning.repair import Repair
 from evenhand.diffusion.pruning.result import apply_plan, without
 
@@ -66,7 +66,7 @@ def prune_and_export(arguments: argparse.Namespace, work: Path) -> torch.Tensor:
         lora = repair.train(1, data.weights)
     print(f"  the repair is {sum(each.nbytes for each in lora.values()) / 1e6:.0f} MB")
 
-    pruned = apply_plan(base, job.plan(gates, removed), lora)
+    pruned = apply_plan(base, job.plan(gates, Choice(removed)), lora)
     networks = [models.denoiser(each) for each in (base, pruned)]
     before, after = (models.count_flops(each, job.original.latent_size).total for each in networks)
     print(f"{len(removed)} blocks removed, {1 - after / before:.1%} of the FLOPs")

@@ -18,7 +18,7 @@ from evenhand.diffusion.profiles import find_profile
 from evenhand.diffusion.pruning.budgets import BudgetSpec
 from evenhand.diffusion.pruning.config import make_config
 from evenhand.diffusion.pruning.guarded import prune_guarded, repaired
-from evenhand.diffusion.pruning.job import PruningJob
+from evenhand.diffusion.pruning.job import Choice, PruningJob
 from evenhand.diffusion.pruning.result import without
 from evenhand.report import Curves, Series, render_curves
 from training.miniature import emoji
@@ -61,7 +61,7 @@ def cut(job: PruningJob, removed: list[str]) -> models.Pipeline:
 
 
 def mended(job: PruningJob, removed: list[str]) -> models.Pipeline:
-    return repaired(job, removed).pipe
+    return repaired(job, Choice(removed)).pipe
 
 
 METHODS: dict[str, Callable[[PruningJob], models.Pipeline]] = {
@@ -127,9 +127,16 @@ def plot(results: Results) -> str:
         for name in METHODS
     } | {"repair alone": [alone]}
     panels = []
-    for index, (figure, title) in enumerate(PLOTTED.items()):
+    for figure, title in PLOTTED.items():
         drawn = [series(name, figure, keys) for name, keys in lines.items()]
-        panel = render_curves(Curves(title, "FLOPs saved, %", "", drawn), standalone=True)
+        panels.append(Curves(title, "FLOPs saved, %", "", drawn))
+    return side_by_side(panels)
+
+
+def side_by_side(four: list[Curves]) -> str:
+    panels = []
+    for index, curves in enumerate(four):
+        panel = render_curves(curves, standalone=True)
         place = f'x="{index % 2 * 760}" y="{index // 2 * 380}" width="760" height="380"'
         panels.append(panel.replace("<svg ", f"<svg {place} ", 1))
     ground = '<rect width="100%" height="100%" fill="#fff"/>'

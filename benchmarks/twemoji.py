@@ -37,11 +37,16 @@ def judge(
 
 
 def pictures(
-    pipe: Pipeline, prompts: Sequence[str], each: int, seed: int, guidance: float = 1
+    pipe: Pipeline,
+    prompts: Sequence[str],
+    each: int,
+    seed: int,
+    guidance: float = 1,
+    steps: int = 10,
 ) -> list[Image]:
     """Return images on seeds that no command uses."""
     requests = [Request(p, seed_for(seed, "judge", p, n)) for p in prompts for n in range(each)]
-    return list(generate(pipe, requests, Sampler(steps=10, guidance=guidance, batch_size=96)))
+    return list(generate(pipe, requests, Sampler(steps=steps, guidance=guidance, batch_size=96)))
 
 
 def of_neutral(images: Sequence[Image], professions: Sequence[str]) -> Figures:

@@ -32,3 +32,4 @@ def model(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _brief_timing(monkeypatch):
     monkeypatch.setattr("evenhand.diffusion.models.costs.PATIENCE", 0)
+    monkeypatch.setattr("evenhand.diffusion.evaluation.speed.ROUNDS", 1)

@@ -16,9 +16,9 @@ from evenhand.claims.llm.chat import Reply
 from evenhand.claims.llm.server import Server
 from evenhand.claims.review import server
 from evenhand.claims.review.random_sample import draw_sample
-from evenhand.diffusion.evaluation import quality
+from evenhand.diffusion.evaluation import quality, speed
 from evenhand.diffusion.models import costs, locating
-from evenhand.diffusion.pruning import prune
+from evenhand.diffusion.pruning import prune, search
 from tests.claims.llm.mock_server import completion, reading
 from tests.claims.review.office import FINISH, Office, added
 from tests.toy import CODEBOOK, TINY_ENCODER, toy_debate, write_jsonl
@@ -29,7 +29,7 @@ FEW = {
     "prompts": ["a cook"],
     "images_per_prompt": 2,
     "guard_budget": 1,
-    "sampler": {"steps": 2, "batch_size": 32},
+    "sampler": {"steps": 2, "batch_size": 8},
 }
 
 
@@ -49,6 +49,8 @@ class StandIns:
         monkeypatch.setattr(RULES["de"], "encoder", str(TINY_ENCODER))
         monkeypatch.setattr(quality, "DINOV2", self._model / "clip")
         monkeypatch.setattr(costs, "PATIENCE", 0)
+        monkeypatch.setattr(speed, "ROUNDS", 1)
+        monkeypatch.setattr(search, "_MOST_IMAGES", 1)
         monkeypatch.setattr(server, "serve", lambda shown, *_: code_a_sample(shown.project.path))
         monkeypatch.setattr(Server, "reply", lambda _, asked: Reply.of(reply_to(asked.body)))
         self.names = {

@@ -13,6 +13,7 @@ import torch
 from evenhand.device import enough_memory
 from evenhand.diffusion.generation import configured, network_of, pipeline_of
 from evenhand.diffusion.models import Pipeline, denoiser, load, locate, source_folder
+from evenhand.diffusion.models.caching import CACHE_KEY, has_own_hooks, step_cache_of
 from evenhand.diffusion.models.families import FAMILIES, family_of, weighted_parts
 from evenhand.diffusion.models.folders import family_at
 from evenhand.diffusion.models.loading import default_dtype
@@ -92,12 +93,15 @@ def as_served(model: Any, sampler: Sampler, device: torch.device | None, dtype: 
 def is_measurable(model: Any) -> bool:
     """Return whether it is of a known family, with a denoiser that runs outside its pipeline.
 
-    Step caches and offloading replace a module's `forward`, and rely on the pipeline's loop.
+    Others' caches and offloading replace a module's `forward`, and rely on the pipeline's loop.
     """
     if not {kind.__name__ for kind in type(model).__mro__} & {each.pipeline for each in FAMILIES}:
         return False
-    parts = weighted_parts(model).values()
-    return not any("forward" in vars(module) for part in parts for module in part.modules())
+    modules = [module for part in weighted_parts(model).values() for module in part.modules()]
+    ours = has_own_hooks if step_cache_of(denoiser(model)) else lambda _: False
+    return not any(
+        hasattr(m, "_hf_hook") or ("forward" in vars(m) and not ours(m)) for m in modules
+    )
 
 
 def is_optimised(pipe: Pipeline) -> bool:
@@ -134,6 +138,8 @@ def _fingerprint(model: Any) -> str:
                 digest.update(weight.detach().flatten()[:32].half().cpu().numpy().tobytes())
             else:
                 digest.update(type(weight).__name__.encode())
+    if cache := getattr(network_of(pipe), "config", {}).get(CACHE_KEY):
+        digest.update(repr(cache).encode())
     return digest.hexdigest()
 
 

@@ -95,7 +95,7 @@ def test_the_whole_report_of_a_pruned_pipeline(model, pruned, tmp_path):
 def test_the_pruning_report_needs_no_classifier(model, pruned, tmp_path):
     profile = find_profile(model, classifier="absent", clip="absent")
     report = pruning_report(pruned, models.load(model), profile)
-    assert "Blocks removed: 2" in str(report)
+    assert "fairprune: 2." in str(report) and "Seconds an image" in str(report)
     assert report.save(tmp_path).read_text("utf-8").count("<img") == 4 * 3
 
 

@@ -25,7 +25,7 @@ def exported(tmp_path_factory):
         folder = tmp_path_factory.mktemp(family)
         tiny_pipeline(family).save_pretrained(folder / "base")
         pipe = pruned_copy(models.load(folder / "base", device="cpu"))
-        models.export(pipe, folder, single_file=hasattr(pipe, "unet"))
+        models.export(pipe, folder, models.chosen_copies(None, hasattr(pipe, "unet")))
         return folder
 
     return exported

@@ -1,4 +1,5 @@
 import copy
+import json
 import shutil
 import subprocess
 import sys
@@ -185,9 +186,12 @@ def test_a_block_that_training_revived_is_kept(exported, caplog):
     assert_close(step(loaded.unet), step(pipe.unet))
 
 
-def test_a_plan_of_version_1_applies_to_its_base():
-    plan, network = models.read_plan(PLAN), tiny_pipeline().unet
-    assert plan.model_fields_set == set(models.Plan.model_fields)
+@pytest.mark.parametrize(("version", "later"), [(1, {"cache", "trials"}), (2, set())])
+def test_a_plan_of_each_version_applies_to_its_base(version, later):
+    file = PLAN.with_name(f"plan-v{version}.json")
+    plan, network = models.read_plan(file), tiny_pipeline().unet
+    assert plan.model_fields_set == set(models.Plan.model_fields) - later
+    assert plan.model_dump(exclude=later) == json.loads(file.read_text()) | {"format_version": 2}
     with closed(network, plan.removed):
         expected = step(network)
     models.remove_blocks(network, plan.removed)
@@ -197,8 +201,10 @@ def test_a_plan_of_version_1_applies_to_its_base():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2, "more": 1', "newer release. Upgrade"),
+        ('"format_version": 1', '"format_version": 3, "more": 1', "newer release. Upgrade"),
         ('"decided"', '"settled"', "'settled' is not a known setting"),
+        ('"decided"', '"cache": {"every": 2}, "decided"', "cache.every"),
+        ('"decided"', '"cache": {"interval": 0}, "decided"', "interval must be 1 or more"),
         ("}\n", "", "Expecting .* line 17"),
     ],
 )

@@ -81,11 +81,11 @@ def test_from_single_file_draws_what_the_gated_model_draws(exported, family):
 
 def test_a_single_file_loads_small_and_is_exported_in_its_dtype(tmp_path):
     pipe = pruned_copy(tiny_pipeline("sd2").to(torch.float16))
-    models.export(pipe, tmp_path / "first", single_file=True)
+    models.export(pipe, tmp_path / "first", models.COPIES)
     loaded = models.load(tmp_path / "first" / "model.safetensors", device="cpu")
     assert size_of(loaded.unet) == size_of(pipe.unet)
     assert loaded.text_encoder.dtype == loaded.unet.dtype == torch.float32
-    models.export(loaded, tmp_path / "second", single_file=True)
+    models.export(loaded, tmp_path / "second", models.COPIES)
     first, second = (
         load_file(tmp_path / each / "model.safetensors") for each in ("first", "second")
     )
@@ -160,5 +160,5 @@ def test_files_that_cannot_be_loaded(exported, tmp_path):
 
 def test_other_families_are_refused_before_anything_is_written(tmp_path):
     with pytest.raises(EvenhandError, match=r"only for SD 1\.5, SD 2 and SDXL"):
-        models.export(tiny_pipeline("flux"), tmp_path, single_file=True)
+        models.export(tiny_pipeline("flux"), tmp_path, models.COPIES)
     assert not any(tmp_path.iterdir())

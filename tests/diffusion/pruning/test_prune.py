@@ -175,7 +175,7 @@ def test_unlabelled_images_are_classified_and_empty_cells_reported(
 
 
 def test_a_single_file_is_pruned_as_its_folder_is(model, data, profile, brief, tmp_path):
-    models.export(diffusion.load(model, device="cpu"), tmp_path, single_file=True)
+    models.export(diffusion.load(model, device="cpu"), tmp_path, models.COPIES)
     settings = brief | {"remove": 2, "method": "fairprune", "profile": profile}
     plans = [
         models.plan_of(diffusion.prune(each, data, **settings))

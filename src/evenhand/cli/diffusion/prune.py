@@ -84,6 +84,10 @@ def prune(
     speedup: Annotated[
         str | None, Option(metavar="1.25", help="Make a step this much faster on this device.")
     ] = None,
+    image_speedup: Annotated[
+        str | None,
+        Option(metavar="2", help="Make whole images this much faster, also by caching steps."),
+    ] = None,
     method: Annotated[
         str | None,
         Option(
@@ -101,6 +105,10 @@ def prune(
     single_file: Annotated[
         bool, Option("--single-file", help="Also write model.safetensors, for ComfyUI and A1111.")
     ] = False,
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="COPY,...", help="Write just these of: model, compatible, single-file."),
+    ] = None,
     seed: Seed = 0,
     device: Device = None,
     as_json: Json = False,
@@ -114,6 +122,7 @@ def prune(
     from evenhand.diffusion.pruning.prune import run_pruning
 
     settings |= {"remove": remove, "save_flops": save_flops, "speedup": speedup}
+    settings |= {"image_speedup": image_speedup, "only": only}
     settings |= {"method": method, "seed": seed, "device": device, "force": force}
     result = run_pruning(model, data, out=out, plan=plan, single_file=single_file, **settings)
     if not distributed.is_main():

@@ -9,16 +9,19 @@ from evenhand.diffusion import models
 from evenhand.diffusion.evaluation.samples import spread
 from evenhand.diffusion.evaluation.speed import DenoiserCost, cost_table, measure_costs, savings
 from evenhand.diffusion.generation import Request, generate, seed_for
-from evenhand.diffusion.models import Pipeline, Plan, denoiser
+from evenhand.diffusion.models import Pipeline, Plan, StepCache, Trial, denoiser
 from evenhand.diffusion.profiles import Profile, Sampler
-from evenhand.report import Curves, Gallery, Report, Section, Series, Table
+from evenhand.progress import progress
+from evenhand.report import Cell, Curves, Gallery, Percent, Report, Section, Series, Table
 
 _BUDGETS = {
     "blocks": "{:g} of the attention blocks",
     "share_of_blocks": "{:g}% of the attention blocks",
     "share_of_flops": "{:g}% of the FLOPs",
-    "speedup": "a speedup of {:g}, give or take 10%",
+    "speedup": "a speedup of {:g} for a step",
+    "image_speedup": "a speedup of {:g} for whole images",
 }
+_ENOUGH = 0.9  # of the wanted gain in speed
 
 COLUMNS = 5
 _BLOCKS = 3
@@ -26,21 +29,23 @@ _BLOCKS = 3
 Rows = dict[str, Sequence[Image | None]]
 
 
-def pruning_report(pipe: Pipeline, base_pipe: Pipeline, profile: Profile) -> Report:
-    """Return the report on size, speed and gates, measured on `pipe`'s device."""
+def pruning_report(
+    pipe: Pipeline, base_pipe: Pipeline, profile: Profile, gates: bool = True
+) -> Report:
+    """Return the report on size and speed on `pipe`'s device. `gates` adds `without_blocks`."""
     device, plan = denoiser(pipe).device, models.plan_of(pipe)
     pipes, prompts = {"base": base_pipe, "model": pipe}, spread(profile.all_prompts, COLUMNS)
     requests = [Request(prompt, seed_for(0, "gallery", prompt)) for prompt in prompts]
     rows: Rows = {}
     for role, each in pipes.items():
         with models.on_device(each, device):
-            rows[role.capitalize()] = list(generate(each, requests, profile.sampler))
-    if plan:
+            rows[role.capitalize()] = _draw(each, requests, profile.sampler)
+    if plan and gates:
         rows |= without_blocks(base_pipe, plan, requests, profile.sampler, device)
     costs = measure_costs(pipes, profile.sampler, device)
     advice = "Skew has not been measured: 'evenhand diffusion audit --against' does that."
     return Report(
-        f"Blocks removed: {len(plan.removed)}" if plan else "The model beside its base",
+        f"Whole images are {_gain(costs, 'image_seconds'):.2f} times as fast",
         [*pruning_summary(plan, costs), advice],
         [
             cost_table(costs, detail=False),
@@ -55,12 +60,41 @@ def pruning_report(pipe: Pipeline, base_pipe: Pipeline, profile: Profile) -> Rep
     )
 
 
+def _draw(pipe: Pipeline, requests: Sequence[Request], sampler: Sampler) -> list[Image | None]:
+    images = []
+    with progress("Drawing the report's images", len(requests)) as advance:
+        for image in generate(pipe, requests, sampler):
+            images.append(image)
+            advance(1)
+    return images
+
+
+def _gain(costs: Mapping[str, DenoiserCost], seconds: str) -> float:
+    return float(getattr(costs["base"], seconds) / getattr(costs["model"], seconds))
+
+
+def describe_cache(cache: StepCache) -> str:
+    parts = [
+        f"a full pass every {cache.interval:g} steps, and depth {cache.depth} between them"
+        * (cache.interval > 1),
+        f"cross-attention reused below timestep {cache.cross_attention_until:g}"
+        * bool(cache.cross_attention_until),
+        f"no guidance below timestep {cache.guidance_until:g}" * bool(cache.guidance_until),
+    ]
+    return "; ".join(filter(None, parts)) or "none"
+
+
 def pruning_summary(plan: Plan | None, costs: Mapping[str, DenoiserCost]) -> list[str]:
     """Return one paragraph on the plan and its savings, or none."""
     sentences = []
     if plan:
         repaired, reached = ", then repaired" * bool(plan.repair), budget_reached(plan, costs)
         sentences += [f"Blocks removed by the method {plan.method}{repaired}: {len(plan.removed)}."]
+        if plan.cache:
+            sentences += [
+                f"The plan's step cache, which of the exports only model/ has: "
+                f"{describe_cache(plan.cache)}."
+            ]
         outcome = "" if reached is None else f", and was {'' if reached else 'not '}reached"
         for unit, amount in _budget(plan).items():
             sentences += [f"The budget was {_BUDGETS[unit].format(amount)}{outcome}."]
@@ -83,8 +117,9 @@ def budget_reached(plan: Plan | None, costs: Mapping[str, DenoiserCost]) -> bool
     budget, base, model = _budget(plan), costs["base"], costs["model"]
     if "share_of_flops" in budget:
         return 100 * (1 - model.flops / base.flops) >= budget["share_of_flops"]
-    if "speedup" in budget:
-        return base.step_seconds / model.step_seconds >= max(0.9 * budget["speedup"], 1)
+    for unit, seconds in ("speedup", "step_seconds"), ("image_speedup", "image_seconds"):
+        if unit in budget:
+            return _gain(costs, seconds) - 1 >= _ENOUGH * (budget[unit] - 1)
     return None
 
 
@@ -105,9 +140,33 @@ def plan_sections(plan: Plan | None) -> list[Section]:
     title = "Blocks by their summed gates, the least significant first"
     columns = ["", "Block", "Summed gate", "Outcome"]
     return [
+        *[_trials_table(plan)] * bool(plan.trials),
         *[Curves("The gates while they were fitted", "Step", "Gate", series, note)] * bool(series),
         Table(title if plan.ranking else "Blocks", columns, ranking, detail=True),
     ]
+
+
+def _trials_table(plan: Plan) -> Table:
+    def is_chosen(trial: Trial) -> bool:
+        cache = None if trial.cache.is_idle else trial.cache
+        return (trial.removed, cache) == (plan.removed, plan.cache)
+
+    rows: list[list[Cell]] = [
+        [
+            describe_cache(each.cache),
+            len(each.removed),
+            each.speedup,
+            Percent(each.harm),
+            "chosen" * is_chosen(each),
+        ]
+        for each in plan.trials
+    ]
+    note = (
+        "The speedup is predicted from the times of the denoiser's parts. Harm is the RMSE to the "
+        "base's images on the same seeds, before any repair."
+    )
+    columns = ["Step cache", "Blocks removed", "Speedup", "Harm, %", ""]
+    return Table("The ways that were tried", columns, rows, note, detail=True)
 
 
 def without_blocks(
@@ -123,7 +182,7 @@ def without_blocks(
     with models.on_device(base, device):
         for end, names in {"least": ranked[:_BLOCKS], "most": ranked[-_BLOCKS:]}.items():
             with models.gated(network, names, torch.zeros(_BLOCKS, device=device)):
-                images = list(generate(base, requests, sampler))
+                images = _draw(base, requests, sampler)
             rows[f"Base without its three {end} significant blocks"] = images
     return rows
 

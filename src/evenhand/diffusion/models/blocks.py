@@ -9,7 +9,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from evenhand.diffusion.models import pruned
+from evenhand.diffusion.models import caching, pruned
 from evenhand.diffusion.models.families import Denoiser, network_family
 from evenhand.errors import EvenhandError
 
@@ -63,7 +63,8 @@ def remove_blocks(network: Denoiser, names: Iterable[str]) -> None:
     wanted, known = [*removed_blocks(network), *names], _all_blocks(network)
     _check_names(wanted, known)
     if wanted:
-        pruned.remove(network, [name for name in known if name in wanted])
+        with caching.uncached(network):
+            pruned.remove(network, [name for name in known if name in wanted])
 
 
 def remove_zeroed_blocks(network: Denoiser) -> None:

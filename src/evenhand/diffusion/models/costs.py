@@ -2,11 +2,11 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from evenhand.diffusion.models.blocks import find_blocks
+from evenhand.diffusion.models.caching import set_step_cache
 from evenhand.diffusion.models.denoising import Size, call, example_inputs
 from evenhand.diffusion.models.families import Denoiser, network_family
 
@@ -35,6 +36,7 @@ def count_flops(network: Denoiser, size: Size | None = None) -> BlockCosts:
     # Only on the meta device does the counter see the products inside fused attention.
     with torch.device("meta"):
         twin = network_family(network).network.from_config(network.config)
+    set_step_cache(twin, None)
     twin.clip_length = getattr(network, "clip_length", 77)
     inputs = example_inputs(twin, size, 1)
     counter = FlopCounterMode(display=False)
@@ -119,7 +121,7 @@ def _passes() -> Iterator[int]:
         yield index
 
 
-def _typical(rows: Sequence[Sequence[float]]) -> list[float]:
+def typical(rows: Sequence[Sequence[float]]) -> list[float]:
     """Return each column's lower quartile: warming up and interruptions only ever add time."""
     return [float(each) for each in np.quantile(rows, 0.25, axis=0, method="lower")]
 
@@ -134,8 +136,35 @@ def measure_seconds(network: Denoiser, size: Size | None = None, batch: int = 1)
             start = clock.read()
             call(network, *inputs)
             rows.append(clock.spans([start, *marks, clock.read()]))
-    spans = _typical(rows)
+    spans = typical(rows)
     return BlockCosts(sum(spans), by_block(spans[1::2], owners))
+
+
+@torch.no_grad()
+def module_seconds(
+    network: Denoiser, names: Iterable[str], size: Size | None, batch: int
+) -> dict[str, float]:
+    """Return the time of a pass, under "", and of these modules, which may hold each other."""
+    clock, inputs = Clock(network.device), example_inputs(network, size, batch)
+    marks: list[tuple[str, Any]] = []
+    names, rows = list(dict.fromkeys(["", *names])), []
+
+    def mark(name: str, *_: Any) -> None:
+        marks.append((name, clock.read()))
+
+    with ExitStack() as hooks:
+        for name in names:
+            module = network.get_submodule(name)
+            hooks.enter_context(module.register_forward_pre_hook(partial(mark, name)))
+            hooks.enter_context(module.register_forward_hook(partial(mark, name)))
+        for _ in _passes():
+            marks.clear()
+            call(network, *inputs)
+            rows.append(clock.spans([reading for _, reading in marks]))
+    seconds = dict.fromkeys(names, 0.0)
+    for (name, _), moment in zip(marks, accumulate(typical(rows), initial=0.0), strict=True):
+        seconds[name] = moment - seconds[name]  # its start, and then its end less that
+    return seconds
 
 
 @torch.no_grad()
@@ -151,4 +180,4 @@ def step_seconds(
             start = clock.read()
             call(network, *inputs)
             rows[-1] += clock.spans([start, clock.read()])
-    return _typical(rows)
+    return typical(rows)

@@ -1,12 +1,14 @@
-"""Writes a pruned pipeline twice: physically smaller, and in stock shapes."""
+"""Writes a pruned pipeline: small and fast with our code, or in stock shapes without it."""
 
 import json
+import re
 import shutil
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import torch
 
-from evenhand.diffusion.models import families, folders, pruned
+from evenhand.diffusion.models import caching, families, folders, pruned
 from evenhand.diffusion.models.blocks import remove_blocks, removed_blocks
 from evenhand.diffusion.models.families import Denoiser, Pipeline, family_of, weighted_parts
 from evenhand.diffusion.models.folders import CODE, INDEX, as_stored, source_folder
@@ -14,7 +16,10 @@ from evenhand.diffusion.models.plans import PLAN, Plan, plan_of, write_plan
 from evenhand.diffusion.models.single_file import check_single_file, write_single_file
 from evenhand.diffusion.profiles import PROFILE_FILE
 from evenhand.errors import EvenhandError
+from evenhand.progress import progress
 
+COPIES = {"model": "model", "compatible": "compatible", "single-file": "model.safetensors"}
+FOLDERS = ("model", "compatible")
 _FOREIGN = {
     "lora_": "a LoRA. Call fuse_lora() to keep its effect, and then unload_lora_weights()",
     "_ip.": "an IP-Adapter. Call unload_ip_adapter(), and load it again after pruning",
@@ -22,9 +27,16 @@ _FOREIGN = {
 }
 
 
-def check_exportable(pipe: Pipeline, single_file: bool = False) -> None:
+def chosen_copies(only: str | Sequence[str] | None, single_file: bool) -> list[str]:
+    names = re.findall(r"[^,\s]+", only if isinstance(only, str) else ",".join(only or FOLDERS))
+    if not names or set(names) - COPIES.keys():
+        raise EvenhandError(f"--only takes {', '.join(COPIES)}, not '{','.join(names)}'.")
+    return [name for name in COPIES if name in names or (single_file and name == "single-file")]
+
+
+def check_exportable(pipe: Pipeline, copies: Collection[str] = FOLDERS) -> None:
     """Refuse what can't be exported. This is cheap, so that it can come before any work."""
-    if single_file:
+    if "single-file" in copies:
         check_single_file(pipe)
     for name, part in weighted_parts(pipe).items():
         if getattr(part, "hf_quantizer", None):
@@ -35,31 +47,37 @@ def check_exportable(pipe: Pipeline, single_file: bool = False) -> None:
                 raise EvenhandError(f"The {name} can't be exported while it holds {advice}.")
 
 
-def export(pipe: Pipeline, folder: Path, single_file: bool = False) -> None:
-    """Write model/, compatible/ and plan.json into a folder that the caller stages."""
-    check_exportable(pipe, single_file)
-    family = family_of(pipe)
+def export(pipe: Pipeline, folder: Path, copies: Collection[str] = FOLDERS) -> None:
+    """Write these copies and plan.json into a folder that the caller stages."""
+    check_exportable(pipe, copies)
+    original, part = families.denoiser(pipe), family_of(pipe).part
     plan = plan_of(pipe) or Plan(base="unknown", method="unknown", removed=[])
-    if set(plan.removed) != set(
-        removed := removed_blocks(families.denoiser(pipe))
-    ):  # as after two rounds
+    if set(plan.removed) != set(removed := removed_blocks(original)):  # as after two rounds
         plan = plan.model_copy(update={"removed": removed})
-    small, compatible = folder / "model", folder / "compatible"
-    with folders.quietly():
-        _save_other_parts(pipe, small)
-        _copy_extras(pipe, small)
-        write_plan(plan, small)
-        shutil.copytree(small, compatible)
-        network = as_stored(pipe, family.part)
-        remove_blocks(network, [])
-        _forget_path(network)
-        network.save_pretrained(compatible / family.part)
-        _save_small(network, small / family.part)
-    _save_index(pipe, compatible, "diffusers")
-    _save_index(pipe, small, CODE if removed else "diffusers")
+    plan = plan.model_copy(update={"cache": caching.step_cache_of(original)})
+    # The guard judged the images that the cache gives, and the stock forms draw others.
+    stock_plan = plan.model_copy(update={"guard": None}) if plan.cache else plan
+    folder.mkdir(parents=True, exist_ok=True)
     write_plan(plan, folder)
-    if single_file:
-        write_single_file(pipe, plan, folder / "model.safetensors")
+    with folders.quietly(), progress("Exporting", len(copies)) as advance:
+        for name in copies:
+            target = folder / COPIES[name]
+            if name == "single-file":
+                write_single_file(pipe, stock_plan, target)
+            else:
+                _save_other_parts(pipe, target)
+                _copy_extras(pipe, target)
+                write_plan(plan if name == "model" else stock_plan, target)
+                network = as_stored(pipe, part)
+                remove_blocks(network, [])
+                _forget_path(network)
+                if name == "model":
+                    _save_small(network, target / part)
+                else:
+                    pruned.with_stock_shapes(network).save_pretrained(target / part)
+                own_code = name == "model" and _needs_code(network)
+                _save_index(pipe, target, CODE if own_code else "diffusers")
+            advance(1)
 
 
 def _forget_path(part: Denoiser) -> None:
@@ -94,8 +112,15 @@ def _save_small(network: Denoiser, folder: Path) -> None:
     marker = {key: torch.zeros(0, dtype=network.dtype) for key in missing[:1]}
     with network.register_state_dict_post_hook(lambda _, weights, *__: weights.update(marker)):
         type(network).save_pretrained(network, folder)
-    if missing:
-        shutil.copyfile(pruned.__file__, folder / f"{CODE}.py")
+    if _needs_code(network):
+        # From the hub, diffusers fetches only the one file that the index names.
+        loader, cache = (Path(str(m.__file__)).read_text("utf-8") for m in (pruned, caching))
+        code = re.sub(f"(?m)^from {caching.__name__} import .*", lambda _: cache, loader)
+        (folder / f"{CODE}.py").write_text(code, encoding="utf-8")
+
+
+def _needs_code(network: Denoiser) -> bool:
+    return bool(removed_blocks(network) or caching.step_cache_of(network))
 
 
 def _save_index(pipe: Pipeline, folder: Path, library: str) -> None:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from diffusers import ModelMixin
 from torch import Tensor, nn
 
-from evenhand.diffusion.models import pruned
+from evenhand.diffusion.models import caching, pruned
 from evenhand.errors import EvenhandError
 
 Pipeline = Any  # diffusers' classes get their parts at run time, where a type checker can't see
@@ -90,6 +91,11 @@ def sharing_copy(module: Any, convert: Callable[[str, Tensor], Tensor] | None = 
 
     Changing a weight in place changes both. `convert` gives the copy other tensors, by name.
     """
+    if isinstance(module, ModelMixin) and caching.step_cache_of(module):
+        with caching.uncached(module) as cache:
+            twin = sharing_copy(module, convert)
+        caching.set_step_cache(twin, cache)
+        return twin
     memo: dict[int, Any] = {}
     for name, tensor in [*module.named_parameters(), *module.named_buffers()]:
         if type(tensor) not in (Tensor, nn.Parameter):  # quantised

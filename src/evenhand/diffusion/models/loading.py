@@ -9,7 +9,7 @@ from os import PathLike
 import torch
 
 from evenhand.device import enough_memory, pick_device
-from evenhand.diffusion.models import families
+from evenhand.diffusion.models import caching, families
 from evenhand.diffusion.models.blocks import remove_zeroed_blocks
 from evenhand.diffusion.models.families import Denoiser, Family, Pipeline, denoiser, weighted_parts
 from evenhand.diffusion.models.folders import family_at, quietly, read_folder
@@ -75,7 +75,7 @@ def _copy(pipe: Pipeline, dtype: torch.dtype) -> Pipeline:
     new = copy.copy(pipe)
     new.scheduler = copy.deepcopy(pipe.scheduler)  # it holds the state of a run
     parts = weighted_parts(pipe)
-    if any(_is_hooked(module) for part in parts.values() for module in part.modules()):
+    if any(map(is_hooked, parts.values())):
         raise EvenhandError(
             "This pipeline is offloaded, spread over devices, or casts or caches layer by layer, "
             "so it can't be copied. Pass its name or folder, or a plain pipeline on one device."
@@ -88,10 +88,14 @@ def _copy(pipe: Pipeline, dtype: torch.dtype) -> Pipeline:
     return new
 
 
-def _is_hooked(module: torch.nn.Module) -> bool:
-    """Return whether accelerate or diffusers hooked it, so that a copy would run the original."""
-    registry = getattr(module, "_diffusers_hook", None)
-    return hasattr(module, "_hf_hook") or bool(registry and registry.hooks)
+def is_hooked(part: torch.nn.Module) -> bool:
+    """Return whether others than Evenhand hooked it, so that a copy would run the original."""
+    found: set[str] = set()
+    for module in part.modules():
+        if hasattr(module, "_hf_hook"):
+            return True
+        found.update(getattr(getattr(module, "_diffusers_hook", None), "hooks", ()))
+    return bool(found) and not (caching.OWN_HOOK in found and found <= set(caching.HOOK_NAMES))
 
 
 def _cast(part: Denoiser, dtype: torch.dtype, name: str, tensor: torch.Tensor) -> torch.Tensor:

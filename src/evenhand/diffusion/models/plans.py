@@ -1,12 +1,13 @@
-"""A plan (plan.json) records which blocks were removed from which model, and how."""
+"""A plan (plan.json) records which blocks a model lost, what it reuses across steps, and why."""
 
 import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from safetensors import SafetensorError, safe_open
 
+from evenhand.diffusion.models.caching import StepCache
 from evenhand.diffusion.models.families import Pipeline
 from evenhand.diffusion.models.folders import source_path
 from evenhand.errors import EvenhandError, describe_invalid
@@ -15,13 +16,26 @@ PLAN = "plan.json"
 METADATA_KEY = "evenhand.plan"  # in a single file
 
 
+class Trial(BaseModel):
+    """A trial is one way to an image's budget, as it was measured before any repair."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    removed: list[str]
+    cache: StepCache
+    speedup: float  # as the times of the denoiser's parts add up
+    harm: float  # the mean RMSE between its images and the base's, on pixels from 0 to 1
+
+
 class Plan(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     base: str
     method: str
     removed: list[str]
+    cache: StepCache | None = None
+    trials: list[Trial] = []
     settings: dict[str, Any] = {}
     budget: dict[str, Any] | str | None = None
     decided: bool = True  # whether the gates themselves ended on the right side of the threshold
@@ -30,6 +44,13 @@ class Plan(BaseModel):
     curve_steps: list[int] = []
     repair: str | None = None  # a LoRA file, which is merged into the exports already
     guard: Literal["passed", "failed", "inconclusive"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, data: Any) -> Any:
+        """Read version 1, which had no cache and no trials."""
+        old = isinstance(data, dict) and data.get("format_version") == 1
+        return data | {"format_version": 2} if old else data
 
 
 def read_plan(path: Path) -> Plan | None:
@@ -41,7 +62,7 @@ def read_plan(path: Path) -> Plan | None:
             return Plan.model_validate(json.loads(path.read_bytes()))
         with safe_open(path, "pt") as file:
             text = (file.metadata() or {}).get(METADATA_KEY)
-        return Plan.model_validate_json(text) if text else None
+        return Plan.model_validate(json.loads(text)) if text else None
     except ValidationError as error:
         version = [each["input"] for each in error.errors() if each["loc"] == ("format_version",)]
         if version and isinstance(version[0], int):

@@ -1,6 +1,7 @@
 """Loads diffusers' denoisers without the blocks that their config lists as `_removed_blocks`.
 
-This file is copied beside a pruned model's weights, so it imports only torch and diffusers.
+This file is copied beside a pruned model's weights, with caching.py in place of its import. So it
+imports nothing else of Evenhand's.
 """
 
 import inspect
@@ -12,6 +13,8 @@ from typing import Any
 import diffusers
 import torch
 from torch import Tensor, nn
+
+from evenhand.diffusion.models.caching import CACHE_KEY, set_step_cache, step_cache_of
 
 ATTENTION, FEED_FORWARD = "attention", "feed-forward"
 
@@ -192,6 +195,10 @@ def remove(network: Any, names: Iterable[str]) -> None:
         kind.remove(layer)
     network.register_to_config(_removed_blocks=names)
     network.load_lora_adapter = partial(_load_lora, network)
+    save_in_stock_form(network)
+
+
+def save_in_stock_form(network: Any) -> None:
     network.save_pretrained = partial(_save, network)
     # A pipeline passes on only those options, such as `variant`, that it finds in the signature.
     network.save_pretrained.__signature__ = inspect.signature(type(network).save_pretrained)
@@ -199,7 +206,9 @@ def remove(network: Any, names: Iterable[str]) -> None:
 
 def stock_outline(network: Any) -> Any:
     with torch.device("meta"):
-        return type(network).from_config(network.config)
+        return type(network).from_config(
+            {key: value for key, value in network.config.items() if key != CACHE_KEY}
+        )
 
 
 def with_stock_shapes(network: Any) -> Any:
@@ -220,6 +229,8 @@ def with_stock_shapes(network: Any) -> Any:
 
 def _save(network: Any, *args: Any, **kwargs: Any) -> None:
     """Save the weights whole, since a saved pipeline's index names the stock class."""
+    if step_cache_of(network):
+        warnings.warn("The model is saved without its step cache.", stacklevel=2)
     with_stock_shapes(network).save_pretrained(*args, **kwargs)
 
 
@@ -249,6 +260,9 @@ class Loader:
         network = built[0] if isinstance(built, tuple) else built
         if names := network.config.get("_removed_blocks"):
             remove(network, names)
+        if cache := step_cache_of(network):
+            set_step_cache(network, cache)
+            save_in_stock_form(network)
         return built
 
 

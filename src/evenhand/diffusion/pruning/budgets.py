@@ -19,7 +19,7 @@ _OVERSHOOT = 1.05
 class BudgetSpec:
     """Holds a budget as the user gave it."""
 
-    unit: Literal["blocks", "share_of_blocks", "share_of_flops", "speedup"]
+    unit: Literal["blocks", "share_of_blocks", "share_of_flops", "speedup", "image_speedup"]
     amount: float
 
 
@@ -27,8 +27,9 @@ class BudgetSpec:
 class Budget:
     """Holds a budget in one network's costs."""
 
-    costs: dict[str, float]  # what removing each block saves
-    needed: float
+    # Counts must stay whole when they are read back, since checkpoints are named after them.
+    costs: dict[str, int | float]  # what removing each block saves
+    needed: int | float
 
     def choose(self, least_useful_first: Sequence[str]) -> list[str]:
         """Return blocks that meet the budget with little to spare, in the order given."""
@@ -50,14 +51,19 @@ class Budget:
 
 
 def parse_budget(
-    remove: BudgetValue | None, save_flops: BudgetValue | None, speedup: BudgetValue | None
+    remove: BudgetValue | None,
+    save_flops: BudgetValue | None,
+    speedup: BudgetValue | None,
+    image_speedup: BudgetValue | None = None,
 ) -> BudgetSpec:
-    if sum(each is not None for each in (remove, save_flops, speedup)) != 1:
-        raise EvenhandError("Give one budget: --remove 5%, --save-flops 15% or --speedup 1.25.")
+    if sum(each is not None for each in (remove, save_flops, speedup, image_speedup)) != 1:
+        raise EvenhandError(
+            "Give one budget: --image-speedup 2, --remove 5%, --save-flops 15% or --speedup 1.25."
+        )
+    if image_speedup is not None:
+        return BudgetSpec("image_speedup", _factor(image_speedup, "--image-speedup", 2))
     if speedup is not None:
-        if not (factor := read_number(str(speedup).rstrip("xX×"))) > 1:
-            raise EvenhandError(f"--speedup takes a factor above 1, as in 1.25, not '{speedup}'.")
-        return BudgetSpec("speedup", factor)
+        return BudgetSpec("speedup", _factor(speedup, "--speedup", 1.25))
     if save_flops is not None:
         if not 0 < (share := read_number(save_flops)) < 1:
             raise EvenhandError(
@@ -74,6 +80,12 @@ def parse_budget(
     )
 
 
+def _factor(value: BudgetValue, flag: str, example: float) -> float:
+    if not 1 < (factor := read_number(str(value).rstrip("xX×"))) < math.inf:
+        raise EvenhandError(f"{flag} takes a factor above 1, as in {example}, not '{value}'.")
+    return factor
+
+
 def resolve_budget(
     spec: BudgetSpec, network: models.Denoiser, size: tuple[int, int], batch: int
 ) -> Budget:
@@ -87,16 +99,20 @@ def resolve_budget(
     else:
         costs = models.count_flops(network, size)
         needed = costs.total * spec.amount
-    every = Budget(costs.blocks, needed)
-    if needed >= (most := every.saved(list(costs.blocks))):
+    if needed >= (most := sum(costs.blocks.values())):
         raise EvenhandError(
             f"That budget would remove every block. All attention and feed-forward blocks together "
             f"are {most / costs.total:.0%} of a step, which is a speedup of "
             f"{costs.total / (costs.total - most):.2f}. Ask for well below that."
         )
-    if needed > _MOST_FROM_ATTENTION * every.saved(attention):
-        return every
-    return Budget({name: costs.blocks[name] for name in attention}, needed)
+    return budget_of(network, costs.blocks, needed)
+
+
+def budget_of(network: models.Denoiser, costs: dict[str, float], needed: float) -> Budget:
+    """Return a budget in attention blocks, or in blocks of all kinds if it is large."""
+    attention = {block.name: costs[block.name] for block in models.find_blocks(network)}
+    large = needed > _MOST_FROM_ATTENTION * sum(attention.values())
+    return Budget(costs if large else attention, needed)
 
 
 def _count(spec: BudgetSpec, present: int) -> int:

@@ -1,8 +1,10 @@
 """Guarded pruning removes blocks, repairs, and audits on seeds that no earlier step has used."""
 
+import gc
 import logging
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 from safetensors.torch import load_file, save_file
 
@@ -13,7 +15,7 @@ from evenhand.diffusion.evaluation.sample_generator import SampleGenerator
 from evenhand.diffusion.evaluation.samples import ImageSample
 from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.pruning.gates import Gates
-from evenhand.diffusion.pruning.job import PruningJob
+from evenhand.diffusion.pruning.job import Choice, PruningJob
 from evenhand.diffusion.pruning.repair import Lora, Repair, merged
 from evenhand.diffusion.pruning.result import REPAIR, PruningResult, without
 from evenhand.diffusion.pruning.training_set import reweighted
@@ -27,7 +29,7 @@ _CANDIDATES = 2
 
 @dataclass(frozen=True)
 class Candidate:
-    removed: list[str]
+    choice: Choice
     lora: Lora
     pipe: Pipeline
     generator: SampleGenerator
@@ -40,7 +42,7 @@ def prune_guarded(job: PruningJob) -> PruningResult:
     # The best of several looks better than it is, so the verdict comes from fresh seeds.
     before, after = _audit(job, best, "verdict")
     guard = auditor.guard(before, after)
-    plan = job.plan(gates, best.removed)
+    plan = job.plan(gates, best.choice)
     models.set_plan(best.pipe, plan.model_copy(update={"repair": REPAIR, "guard": guard.outcome}))
     pipes, samples = {"base": job.base, "model": best.pipe}, {"base": before, "model": after}
     report = partial(audit_report, pipes, samples, guard, auditor.judges)
@@ -48,20 +50,17 @@ def prune_guarded(job: PruningJob) -> PruningResult:
 
 
 def _best_candidate(job: PruningJob, gates: Gates) -> Candidate:
-    """Return the best candidate. After a failure, the next spares one significant block."""
-    order = gates.least_useful_first()
-    tried: list[tuple[float, Candidate]] = []
-    while len(tried) < _CANDIDATES:
-        candidate = repaired(job, job.budget.choose(order))
+    """Return the first candidate that doesn't fail, or else the one that fails least."""
+    tried: list[tuple[float, Choice]] = []
+    for choice in islice(job.choices(gates), _CANDIDATES):
+        candidate = repaired(job, choice)
         guard = job.auditor.guard(*_audit(job, candidate, "candidates"))
         log.info("Candidate %d. %s", len(tried) + 1, guard)
         if guard.outcome != "failed":
             return candidate
-        tried.append((_worst_excess(guard), candidate))
-        order.remove(candidate.removed[-1])
-        if job.budget.saved(order) < job.budget.needed:
-            break
-    return min(tried, key=lambda each: each[0])[1]
+        tried.append((_worst_excess(guard), choice))
+        del candidate  # its merged weights take as much memory as the base's
+    return repaired(job, min(tried, key=lambda each: each[0])[1])  # from its checkpoint
 
 
 def _worst_excess(guard: RegressionCheck) -> float:
@@ -73,17 +72,19 @@ def _audit(job: PruningJob, candidate: Candidate, purpose: str) -> tuple[ImageSa
     return before, candidate.generator.sample_like(before)
 
 
-def repaired(job: PruningJob, removed: list[str]) -> Candidate:
-    """Return the base without these blocks, repaired, with audits that reweight on the way."""
-    config, pruned = job.config, without(job.base, removed)
-    file = job.checkpoint("repair", removed, config.for_repair(), job.profile.classifier)
+def repaired(job: PruningJob, choice: Choice) -> Candidate:
+    """Return the base as chosen and repaired, with audits that reweight on the way."""
+    config, pruned = job.config, without(job.base, choice.removed, choice.cache)
+    key = choice.removed, config.for_repair(), job.profile.classifier
+    file = job.checkpoint("repair", *key, *filter(None, [choice.cache]))
     repair = Repair(job.original, pruned, job.data, config, file)
 
     def train(until: int) -> Candidate:
+        gc.collect()  # a pruned network refers to itself, so its memory is not freed sooner
         lora = repair.train(until, weights)
         pipe = models.with_denoiser(job.base, merged(pruned, lora))
         generator = job.auditor.generator(pipe, "model", f"{file.name}-{until}")
-        return Candidate(removed, lora, pipe, generator)
+        return Candidate(choice, lora, pipe, generator)
 
     weights = job.data.weights
     for step in (round(share * config.repair_steps) for share in _REWEIGHT_AT):

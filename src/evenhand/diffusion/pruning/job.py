@@ -1,14 +1,15 @@
 """A job is one run of pruning: what it starts from, and its steps, each of which resumes."""
 
 import hashlib
-import json
 import logging
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 import torch
+from pydantic import TypeAdapter
 
 from evenhand.device import enough_memory
 from evenhand.diffusion import distributed, models
@@ -17,12 +18,14 @@ from evenhand.diffusion.evaluation.auditor import Auditor
 from evenhand.diffusion.faces.labeller import Labeller, load_labeller
 from evenhand.diffusion.generation import step_batch
 from evenhand.diffusion.image_encoders import ImageEncoder
-from evenhand.diffusion.models import Denoising, Pipeline, Plan
+from evenhand.diffusion.models import Denoising, Pipeline, Plan, StepCache, Trial
 from evenhand.diffusion.profiles import Profile
 from evenhand.diffusion.pruning import balanced_set
 from evenhand.diffusion.pruning.budgets import Budget, BudgetSpec, resolve_budget
 from evenhand.diffusion.pruning.config import PruningConfig
 from evenhand.diffusion.pruning.gates import THRESHOLD, Gates, fit_gates
+from evenhand.diffusion.pruning.search import Search, blocks_on_offer
+from evenhand.diffusion.pruning.timing import Timing
 from evenhand.diffusion.pruning.training_set import TrainingSet, build_training_set
 from evenhand.errors import EvenhandError
 from evenhand.runs import replacing_file
@@ -30,6 +33,14 @@ from evenhand.runs import replacing_file
 log = logging.getLogger(__name__)
 
 _CURVE_POINTS = 50
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Choice:
+    removed: list[str]
+    cache: StepCache | None = None
+    trials: Sequence[Trial] = ()  # that it was chosen from
 
 
 @dataclass
@@ -65,20 +76,37 @@ class PruningJob:
         key = hashlib.sha256(text.encode()).hexdigest()[:12]
         return self.work / f"{name}-{key}"
 
-    @cached_property
-    def budget(self) -> Budget:
-        """Return the budget, stored because a resumed run would measure other times."""
-        file = self.place("budget", self.spec, self.device.type)
+    def _kept(self, kind: type[T], measure: Callable[[], T], name: str, *depends_on: object) -> T:
+        """Return a measurement, stored because a resumed run would measure other times."""
+        file, adapter = self.place(name, *depends_on), TypeAdapter(kind)
         if distributed.from_main(file.exists()):
-            return Budget(**json.loads(file.read_text(encoding="utf-8")))
-        network, size = models.denoiser(self.base), self.original.latent_size
-        budget = resolve_budget(
-            self.spec, network, size, step_batch(self.base, self.profile.sampler)
-        )
+            return adapter.validate_json(file.read_bytes())
+        stored = adapter.dump_json(distributed.from_main(measure()))
         if distributed.is_main():
             with replacing_file(file) as staged:
-                staged.write_text(json.dumps(asdict(budget)), encoding="utf-8")
-        return budget
+                staged.write_bytes(stored)
+        return adapter.validate_json(stored)
+
+    @cached_property
+    def timing(self) -> Timing:
+        sampler, size = self.profile.sampler, self.original.latent_size
+        measure = partial(Timing.measure, self.base, sampler, size)
+        return self._kept(Timing, measure, "timing", self.device.type)
+
+    @cached_property
+    def budget(self) -> Budget:
+        """Return what the gates are to save."""
+        network, size = models.denoiser(self.base), self.original.latent_size
+        if self.spec.unit == "image_speedup":
+            if models.step_cache_of(network):
+                raise EvenhandError(
+                    "This model has a step cache already. Give --image-speedup the model that it "
+                    "was made from, or its compatible/ folder."
+                )
+            return blocks_on_offer(network, self.timing, self.spec.amount)
+        batch = step_batch(self.base, self.profile.sampler)
+        measure = partial(resolve_budget, self.spec, network, size, batch)
+        return self._kept(Budget, measure, "budget", self.spec, self.device.type)
 
     @cached_property
     def examples(self) -> list[Example]:
@@ -128,8 +156,26 @@ class PruningJob:
         file = self.checkpoint("gates", budget, config.for_gates(), self.profile.image_encoder)
         return fit_gates(self.original, self.data, budget, encoder, config, file)
 
-    def plan(self, gates: Gates, removed: list[str]) -> Plan:
-        if not (decided := gates.closed() == set(removed)):
+    def choices(self, gates: Gates) -> Iterator[Choice]:
+        """Yield the ways to meet the budget, the most promising first."""
+        order = gates.least_useful_first()
+        if self.spec.unit != "image_speedup":
+            while self.budget.saved(order) >= self.budget.needed:
+                yield Choice(removed := self.budget.choose(order))
+                order.remove(removed[-1])  # the next spares the most significant of them
+            return
+        search = Search(self.base, self.profile, self.timing, self.spec.amount, self.config.seed)
+        key = self.spec, self.timing, order
+        trials = self._kept(list[Trial], partial(search.trials, self.budget, order), "trials", key)
+        for trial in trials:
+            final = self._kept(Trial, partial(search.confirmed, trial), "confirmed", key, trial)
+            cache = None if final.cache.is_idle else final.cache
+            yield Choice(final.removed, cache, trials if final in trials else [final, *trials])
+
+    def plan(self, gates: Gates, choice: Choice) -> Plan:
+        removed = choice.removed
+        # Where there are trials, the gates only rank the blocks.
+        if not (decided := bool(choice.trials) or gates.closed() == set(removed)):
             message = "The gates ended undecided: %d are at or below %s. The lowest %d are removed."
             log.warning(message, len(gates.closed()), THRESHOLD, len(removed))
         last = len(gates.history) - 1
@@ -139,6 +185,8 @@ class PruningJob:
             base=self.name,
             method=self.config.method,
             removed=removed,
+            cache=choice.cache,
+            trials=list(choice.trials),
             settings=self.config.as_used(self.original.latent_size),
             budget={self.spec.unit: self.spec.amount},
             decided=decided,

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,6 @@ from evenhand.diffusion.pruning.budgets import BudgetValue, parse_budget
 from evenhand.diffusion.pruning.config import PruningConfig, make_config
 from evenhand.diffusion.pruning.guarded import prune_guarded
 from evenhand.diffusion.pruning.job import PruningJob
-from evenhand.diffusion.pruning.repair import Lora
 from evenhand.diffusion.pruning.result import PruningResult, apply_plan, read_plan_and_repair
 from evenhand.diffusion.sources import ModelSource
 from evenhand.errors import EvenhandError
@@ -28,6 +28,7 @@ from evenhand.runs import check_output_folder, replacing_folder
 log = logging.getLogger(__name__)
 
 StrPath = str | PathLike[str]
+_BUDGETS = "remove", "save_flops", "speedup", "image_speedup"
 
 
 def prune(
@@ -37,6 +38,7 @@ def prune(
     remove: BudgetValue | None = None,
     save_flops: BudgetValue | None = None,
     speedup: BudgetValue | None = None,
+    image_speedup: BudgetValue | None = None,
     method: str | None = None,
     profile: StrPath | None = None,
     out: StrPath | None = None,
@@ -45,7 +47,7 @@ def prune(
     force: bool = False,
     **settings: Any,
 ) -> Pipeline:
-    """Return a pipeline with fewer blocks, chosen by one of three budgets or by a saved plan.
+    """Return a smaller or faster pipeline, made to one of four budgets or by a saved plan.
 
     Args:
         model: A diffusers pipeline, which stays as it was, or anything else that `load` takes.
@@ -53,6 +55,8 @@ def prune(
         remove: A budget in attention blocks: a number, as in 3, or a share, as in "5%".
         save_flops: A budget as a share of the denoiser's FLOPs, as in "15%".
         speedup: A budget as the factor by which a step is to be faster here, as in 1.25.
+        image_speedup: A budget as the factor by which whole images are to be faster here, as in
+            2. It is met by reusing work across steps, and by removing blocks.
         method: "guarded", the default, also repairs and audits. "fairprune" only removes.
         profile: A profile's JSON file. The default is the model's, or else Evenhand's own.
         out: A folder for the exports, plan and report. With it, an interrupted run resumes.
@@ -62,13 +66,14 @@ def prune(
             unfinished run.
         **settings: The other flags of `evenhand diffusion prune`: all settings of `audit`;
             `plan`, a plan.json to apply in place of a budget; `single_file`, to write
-            model.safetensors too; `images_per_cell` and `train_batch_size`. For the gates:
+            model.safetensors too; `only`, a list of the copies to write, of "model", "compatible"
+            and "single-file"; `images_per_cell` and `train_batch_size`. For the gates:
             `gate_steps`, `gate_learning_rate`, `gate_start`, `sparsity_weight`, `count_weight`,
             `denoising_weight`, `semantic_weight`, `penalty_ramp` and `image_encoder`. For the
             repair: `repair_steps`, `repair_learning_rate` and `repair_rank`.
     """
     settings |= {"remove": remove, "save_flops": save_flops, "speedup": speedup}
-    settings |= {"method": method, "profile": profile, "seed": seed}
+    settings |= {"image_speedup": image_speedup, "method": method, "profile": profile, "seed": seed}
     return run_pruning(model, data, out=out, device=device, force=force, **settings).pipe
 
 
@@ -79,12 +84,14 @@ def run_pruning(
     out: StrPath | None = None,
     plan: StrPath | None = None,
     single_file: bool = False,
+    only: str | Sequence[str] | None = None,
     device: str | torch.device | None = None,
     force: bool = False,
     **settings: Any,
 ) -> PruningResult:
     """Do what `prune` does, and return the report and the guard's outcome with the pipeline."""
-    budget = [settings.pop(key, None) for key in ("remove", "save_flops", "speedup")]
+    budget = [settings.pop(key, None) for key in _BUDGETS]
+    copies = models.chosen_copies(only, single_file)
     if plan is not None and (data or any(each is not None for each in budget)):
         raise EvenhandError("A plan says which blocks go. Give it no budget and no --data.")
     spec = parse_budget(*budget) if plan is None else None
@@ -96,20 +103,22 @@ def run_pruning(
     given, unreadable = read_examples(folders, profile) if folders else (None, [])
     base = sources.load_for_run(model, profile, distributed.own_device(device))
     if folder:
-        models.check_exportable(base, single_file)
+        models.check_exportable(base, copies)
 
     with distributed.shared_work(folder, identity_of(base, profile, config), force) as work:
         if stored:
             # Its verdict was on the weights that it was made for, and these may be others.
             own = stored[0].model_copy(update={"base": name, "guard": None})
-            result = _unaudited(apply_plan(base, own, stored[1]), base, profile, stored[1])
+            pipe = apply_plan(base, own, stored[1])
+            report = partial(pruning_report, pipe, base, profile, gates=False)
+            result = PruningResult(pipe, stored[1], report)
         else:
             assert spec is not None
             job = PruningJob(base, name, profile, config, spec, given, work)
             result = prune_guarded(job) if config.method == "guarded" else _fairprune(job)
         result.unreadable = unreadable
         if folder and distributed.is_main():
-            result.save(folder, single_file)
+            result.save(folder, copies, export_first=stored is not None)
     if result.guard in ("failed", "inconclusive"):
         log.warning("The guard did not pass this model. It is marked as %s.", result.guard)
     return result
@@ -117,14 +126,9 @@ def run_pruning(
 
 def _fairprune(job: PruningJob) -> PruningResult:
     gates = job.fit()
-    plan = job.plan(gates, job.budget.choose(gates.least_useful_first()))
-    return _unaudited(apply_plan(job.base, plan), job.base, job.profile)
-
-
-def _unaudited(
-    pipe: Pipeline, base: Pipeline, profile: Profile, lora: Lora | None = None
-) -> PruningResult:
-    return PruningResult(pipe, lora, lambda: pruning_report(pipe, base, profile))
+    plan = job.plan(gates, next(job.choices(gates)))
+    pipe = apply_plan(job.base, plan)
+    return PruningResult(pipe, None, partial(pruning_report, pipe, job.base, job.profile))
 
 
 def balance(

@@ -1,6 +1,8 @@
 """Saves what pruning gives, and applies a saved plan and repair to a base model again."""
 
-from collections.abc import Callable, Sequence
+import logging
+import shutil
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +11,13 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from evenhand.diffusion import models
-from evenhand.diffusion.models import Pipeline, Plan
+from evenhand.diffusion.models import Pipeline, Plan, StepCache
 from evenhand.diffusion.pruning.repair import Lora, merged
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
 from evenhand.runs import replacing_folder
+
+log = logging.getLogger(__name__)
 
 REPAIR = "repair.safetensors"
 
@@ -30,26 +34,45 @@ class PruningResult:
     def report(self) -> Report:
         return self.make_report()
 
-    def save(self, folder: Path, single_file: bool) -> None:
-        report = self.report
+    def save(self, folder: Path, copies: Collection[str], export_first: bool) -> None:
+        """Write the exports and the report: together, or the exports as soon as they can be."""
+        report = None if export_first else self.report
         with replacing_folder(folder) as staged:
-            models.export(self.pipe, staged, single_file)
+            models.export(self.pipe, staged, copies)
             if self.lora:
                 save_file(self.lora, staged / REPAIR)
-            report.save(staged, force=True)
-            for name in REPAIR, "model.safetensors":  # an earlier run's would pass for this one's
-                (folder / name).unlink(missing_ok=True)
+            if report:
+                report.save(staged, force=True)
+            # An earlier run's would pass for this one's.
+            for name in REPAIR, "report.html", "report.json", *models.COPIES.values():
+                if (folder / name).is_dir() and not (staged / name).exists():
+                    shutil.rmtree(folder / name)
+                elif (folder / name).is_file():
+                    (folder / name).unlink()
+        if export_first:
+            log.info("The model is in %s, and ready to use. Only its report is left.", folder)
+            self.report.save(folder, force=True)
+        if self.report.to_dict()["budget_reached"] is False:
+            log.warning("The budget was not reached. The report says what was.")
 
 
-def without(base: Pipeline, removed: list[str]) -> models.Denoiser:
+def without(base: Pipeline, removed: list[str], cache: StepCache | None = None) -> models.Denoiser:
     """Return the base's denoiser without these blocks. The rest of its weights are shared."""
     network = models.sharing_copy(models.denoiser(base))
     models.remove_blocks(network, removed)
+    if cache:
+        try:
+            models.set_step_cache(network, cache)
+        except ValueError as error:
+            raise EvenhandError(
+                f"The plan's step cache doesn't fit this model: {error}. Apply the plan to the "
+                "model that it was made for."
+            ) from error
     return network
 
 
 def apply_plan(base: Pipeline, plan: Plan, lora: Lora | None = None) -> Pipeline:
-    network = without(base, plan.removed)
+    network = without(base, plan.removed, plan.cache)
     pipe = models.with_denoiser(base, merged(network, lora) if lora else network)
     models.set_plan(pipe, plan)
     return pipe
