@@ -78,7 +78,9 @@ def read_texts(path: Path) -> dict[str, str]:
     """Return a readable image's text chunks. A comment in its EXIF data counts as "parameters"."""
     with _own_pixel_limit(), Image.open(path, formats=_FORMATS) as image:
         texts = dict(getattr(image, "text", {}))
-        comment = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.UserComment)
+        comment = None
+        with suppress(OSError, SyntaxError, ValueError, TypeError):  # viewers ignore faulty EXIF
+            comment = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.UserComment)
     if isinstance(comment, bytes):
         encoding = "utf-16-be" if comment.startswith(b"UNICODE") else "utf-8"
         texts.setdefault("parameters", comment[8:].decode(encoding, errors="replace"))

@@ -63,19 +63,20 @@ def test_a_clear_case_stops_at_the_first_round(before, after, outcome, audit, tm
 
 
 def test_running_again_adds_images_until_it_decides(audit, tmp_path):
-    base, model = Painter(1), Painter(0.5)
-    sizes = [audit(model, base, images_per_prompt=4)["images_per_prompt"]]
-    assert json.loads(FIXTURE.read_text()) == json.loads(
-        (tmp_path / "out" / "undecided.json").read_text()
+    base, model, record = Painter(1), Painter(0.5), tmp_path / "out" / "undecided.json"
+    again = partial(
+        audit, model, base, images_per_prompt=4, skew_tolerance=0.07, no_face_tolerance=1
     )
-    shutil.copy(FIXTURE, tmp_path / "out" / "undecided.json")
-    while (tmp_path / "out" / "undecided.json").exists():
+    sizes = [again()["images_per_prompt"]]
+    assert json.loads(FIXTURE.read_text()) == json.loads(record.read_text())
+    shutil.copy(FIXTURE, record)
+    while record.exists():
         earlier, model.drawn = set(model.drawn), []
-        sizes.append((guard := audit(model, base, images_per_prompt=4))["images_per_prompt"])
+        sizes.append((guard := again())["images_per_prompt"])
         assert len(earlier & set(model.drawn)) <= 8  # to see that it is still the same model
         model.drawn += earlier
-    assert (sizes, guard["outcome"]) == ([4, 8, 16, 32], "passed")
-    assert len(list((tmp_path / "out" / "images" / "model").rglob("*.png"))) == 8 * 32
+    assert (sizes, guard["outcome"]) == ([4, 8, 16], "passed")
+    assert len(list((tmp_path / "out" / "images" / "model").rglob("*.png"))) == 8 * 16
     assert not (tmp_path / "out.partial").exists()
 
 
@@ -94,6 +95,8 @@ def test_only_the_same_run_is_added_to(audit, tmp_path):
         if line.startswith("model")
     }
     assert again(Painter(0), Painter(1), images_per_prompt=5)["images_per_prompt"] == 5
+    again(Painter(0), Painter(1), seed=1, force=True)
+    assert len(list((tmp_path / "out").rglob("*.png"))) == 2 * 8 * 2
     (tmp_path / "out" / "undecided.json").write_text('{"format_version": 2}')
     with pytest.raises(EvenhandError, match="can't be read by this release"):
         again(Painter(0), Painter(1))

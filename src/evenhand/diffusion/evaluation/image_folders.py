@@ -32,6 +32,7 @@ from evenhand.errors import EvenhandError
 from evenhand.runs import check_output_folder, move_into, replacing_file
 
 _LISTING = "metadata.jsonl"
+_KEPT = f"*-{'[0-9a-f]' * 8}/[0-9]*.png"  # as a generator names its files
 _SEED_COLUMNS = {"file": FILE_HEADINGS, "seed": ["seed"]}
 
 
@@ -91,6 +92,10 @@ def kept_name(role: str, picture: Picture) -> str:
 
 def keep_images(samples: Samples, out: Path) -> None:
     """Move the images that were drawn into the output, as folders that can be audited again."""
+    for listing in out.glob(f"images/*/{_LISTING}"):  # an earlier run's would pass for this one's
+        if (home := listing.parent).name in ("base", "model"):
+            for file in *home.glob(_KEPT), *home.glob(PROFILE_FILE), listing:
+                file.unlink()
     for role, sample in samples.items():
         if sample.is_drawn:
             kept = [replace(each, path=out / kept_name(role, each)) for each in sample.pictures]

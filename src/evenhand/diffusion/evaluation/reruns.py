@@ -71,5 +71,5 @@ class Rerun:
             record = _Record(manifest=self.manifest, budgets=self.budgets(budget))
             with replacing_file(self.out / RECORD) as staged:
                 staged.write_text(record.model_dump_json(indent=1), encoding="utf-8")
-            message = "Run the same command again to add to these images, up to %d a prompt."
+            message = "To add to these images, up to %d a prompt, run the same command again."
             log.warning(message, 2 * record.budgets[-1])
