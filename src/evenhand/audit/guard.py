@@ -117,4 +117,5 @@ def relative_fall(before: ArrayLike, after: ArrayLike, level: float = 0.975) -> 
     scores = np.array([before, after], dtype=float)
     if np.isnan(scores[0]).all() or not (base := float(np.nanmean(scores[0]))):
         return None
-    return mean_change(scores[1] / base, scores[0] / base, level, most=1)
+    plain, wary = (mean_change(scores[1] / base, scores[0] / base, level, most) for most in (0, 1))
+    return plain and wary and Estimate(plain.value, plain.low, wary.high)

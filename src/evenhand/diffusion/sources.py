@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -141,6 +141,12 @@ def _fingerprint(model: Any) -> str:
     if cache := getattr(network_of(pipe), "config", {}).get(CACHE_KEY):
         digest.update(repr(cache).encode())
     return digest.hexdigest()
+
+
+def digest_of(files: Iterable[Path]) -> str:
+    """Return a digest that changes when a file is added, taken away or written again."""
+    facts = [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
 def name_of(model: Any) -> str:

@@ -66,12 +66,24 @@ def test_a_mistake_gets_one_message(run, model, tmp_path, monkeypatch, arguments
     assert (status, message in errors, list(tmp_path.iterdir())) == (2, True, [])
 
 
-def test_too_few_images_leave_the_guard_inconclusive(run, small, data, tmp_path):
+def test_too_few_images_leave_the_guard_inconclusive_and_a_rerun_adds_to_them(
+    run, small, data, tmp_path, monkeypatch
+):
     arguments = "--data", data, "--remove", 1, "--out", tmp_path / "out", "--json"
     status, out, _ = run("diffusion", "prune", small, *arguments, *BRIEF)
     plan = json.loads((tmp_path / "out" / "compatible" / "plan.json").read_text())
     assert (status, plan["guard"]) == (4, "inconclusive")
     assert json.loads(out)["guard"]["outcome"] == "inconclusive"
+    kept = {path: read_image(path) for path in (tmp_path / "out" / "images").rglob("*.png")}
+    assert len(kept) == 2 * 3 * 4
+
+    status, _, errors = run("diffusion", "prune", small, *arguments, *BRIEF, "--repair-rank", 2)
+    assert (status, "differs in: repair_rank" in errors) == (2, True)
+    monkeypatch.delattr("evenhand.diffusion.pruning.job.PruningJob.fit")
+    _, out, _ = run("diffusion", "prune", small, *arguments, *BRIEF)
+    assert json.loads(out)["guard"]["images_per_prompt"] == 8
+    assert all(read_image(path) == image for path, image in kept.items())
+    assert len((tmp_path / "out" / "labels.csv").read_text().splitlines()) == 1 + 2 * 3 * 8
 
 
 def test_a_ruined_model_gets_a_second_candidate_and_is_marked_as_failed(run, tmp_path):

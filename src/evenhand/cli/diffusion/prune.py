@@ -117,7 +117,9 @@ def prune(
     settings: Settings,
 ) -> None:
     """Make a model smaller and faster. Exits with 3 if the guard fails, 4 if it can't decide."""
-    check_output_folder(out, force)
+    from evenhand.diffusion.evaluation.reruns import check_output
+
+    check_output(out, force)
     from evenhand.diffusion import distributed
     from evenhand.diffusion.pruning.prune import run_pruning
 

@@ -10,14 +10,21 @@ from safetensors.torch import load_file, save_file
 
 from evenhand.diffusion import distributed, models
 from evenhand.diffusion.evaluation.audit_report import audit_report
+from evenhand.diffusion.evaluation.image_folders import take_up_images
 from evenhand.diffusion.evaluation.regression_check import RegressionCheck
+from evenhand.diffusion.evaluation.reruns import Rerun
 from evenhand.diffusion.evaluation.sample_generator import SampleGenerator
-from evenhand.diffusion.evaluation.samples import ImageSample
 from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.pruning.gates import Gates
 from evenhand.diffusion.pruning.job import Choice, PruningJob
 from evenhand.diffusion.pruning.repair import Lora, Repair, merged
-from evenhand.diffusion.pruning.result import REPAIR, PruningResult, without
+from evenhand.diffusion.pruning.result import (
+    REPAIR,
+    PruningResult,
+    apply_plan,
+    read_plan_and_repair,
+    without,
+)
 from evenhand.diffusion.pruning.training_set import reweighted
 from evenhand.runs import replacing_file
 
@@ -35,18 +42,28 @@ class Candidate:
     generator: SampleGenerator
 
 
-def prune_guarded(job: PruningJob) -> PruningResult:
+def prune_guarded(job: PruningJob, rerun: Rerun) -> PruningResult:
+    """Return the model and its verdict. After an undecided run, that run's model is audited on."""
     auditor = job.auditor  # a judge that can't be loaded should show before any work
-    gates = job.fit()
-    best = _best_candidate(job, gates)
+    base = auditor.generator(job.base, "base")
+    if rerun.out and rerun.earlier:
+        plan, lora = read_plan_and_repair(rerun.out / "plan.json")
+        pipe = apply_plan(job.base, plan, lora)
+        model = auditor.generator(pipe, "model", "rerun")
+        for role, generator in ("base", base), ("model", model):
+            take_up_images(generator, role, rerun.out)
+    else:
+        gates = job.fit()
+        best = _best_candidate(job, gates)
+        plan, lora, pipe, model = job.plan(gates, best.choice), best.lora, best.pipe, best.generator
     # The best of several looks better than it is, so the verdict comes from fresh seeds.
-    before, after = _audit(job, best, "verdict")
-    guard = auditor.guard(before, after)
-    plan = job.plan(gates, best.choice)
-    models.set_plan(best.pipe, plan.model_copy(update={"repair": REPAIR, "guard": guard.outcome}))
-    pipes, samples = {"base": job.base, "model": best.pipe}, {"base": before, "model": after}
-    report = partial(audit_report, pipes, samples, guard, auditor.judges)
-    return PruningResult(best.pipe, best.lora, report, guard.outcome)
+    budgets = rerun.budgets(auditor.budget)
+    samples, guard = auditor.compare(base, model, job.config.seed, "verdict", budgets)
+    models.set_plan(pipe, plan.model_copy(update={"repair": REPAIR, "guard": guard.outcome}))
+    report = partial(
+        audit_report, {"base": job.base, "model": pipe}, samples, guard, auditor.judges
+    )
+    return PruningResult(pipe, lora, report, guard.outcome, samples=samples)
 
 
 def _best_candidate(job: PruningJob, gates: Gates) -> Candidate:
@@ -54,7 +71,7 @@ def _best_candidate(job: PruningJob, gates: Gates) -> Candidate:
     tried: list[tuple[float, Choice]] = []
     for choice in islice(job.choices(gates), _CANDIDATES):
         candidate = repaired(job, choice)
-        guard = job.auditor.guard(*_audit(job, candidate, "candidates"))
+        guard = _screen(job, candidate)
         log.info("Candidate %d. %s", len(tried) + 1, guard)
         if guard.outcome != "failed":
             return candidate
@@ -67,9 +84,10 @@ def _worst_excess(guard: RegressionCheck) -> float:
     return max(check.change / check.tolerance for check in guard.checks if check.change is not None)
 
 
-def _audit(job: PruningJob, candidate: Candidate, purpose: str) -> tuple[ImageSample, ImageSample]:
-    before = job.auditor.generator(job.base, "base").sample(job.config.seed, purpose)
-    return before, candidate.generator.sample_like(before)
+def _screen(job: PruningJob, candidate: Candidate) -> RegressionCheck:
+    """Return the guard on few images, since only a clear failure matters here."""
+    base, budgets = job.auditor.generator(job.base, "base"), [job.profile.images_per_prompt]
+    return job.auditor.compare(base, candidate.generator, job.config.seed, "candidates", budgets)[1]
 
 
 def repaired(job: PruningJob, choice: Choice) -> Candidate:

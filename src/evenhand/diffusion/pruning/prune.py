@@ -12,6 +12,7 @@ import torch
 from evenhand.diffusion import distributed, models, sources
 from evenhand.diffusion.dataset import read_examples
 from evenhand.diffusion.evaluation.pruning_report import pruning_report
+from evenhand.diffusion.evaluation.reruns import Rerun, check_output
 from evenhand.diffusion.faces.labeller import load_labeller
 from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.profiles import Profile, find_profile
@@ -23,11 +24,12 @@ from evenhand.diffusion.pruning.job import PruningJob
 from evenhand.diffusion.pruning.result import PruningResult, apply_plan, read_plan_and_repair
 from evenhand.diffusion.sources import ModelSource
 from evenhand.errors import EvenhandError
-from evenhand.runs import check_output_folder, replacing_folder
+from evenhand.runs import replacing_folder
 
 log = logging.getLogger(__name__)
 
 StrPath = str | PathLike[str]
+_TRAINED_WITH = {"shares", "named_prompt", "keep_prompts", "classifier", "image_encoder"}
 _BUDGETS = "remove", "save_flops", "speedup", "image_speedup"
 
 
@@ -105,7 +107,15 @@ def run_pruning(
     if folder:
         models.check_exportable(base, copies)
 
-    with distributed.shared_work(folder, identity_of(base, profile, config), force) as work:
+    identity = identity_of(base, profile, config)
+    made_by: dict[str, object] = {
+        "budget": spec,
+        "data": given and sources.digest_of(each.path for each in given),
+    }
+    made_by |= config.model_dump() | profile.model_dump(include=_TRAINED_WITH)
+    rerun = Rerun.find(folder, identity | made_by | {"dtype": models.denoiser(base).dtype}, force)
+
+    with distributed.shared_work(folder, identity, force or bool(rerun.earlier)) as work:
         if stored:
             # Its verdict was on the weights that it was made for, and these may be others.
             own = stored[0].model_copy(update={"base": name, "guard": None})
@@ -115,10 +125,13 @@ def run_pruning(
         else:
             assert spec is not None
             job = PruningJob(base, name, profile, config, spec, given, work)
-            result = prune_guarded(job) if config.method == "guarded" else _fairprune(job)
+            result = prune_guarded(job, rerun) if config.method == "guarded" else _fairprune(job)
         result.unreadable = unreadable
         if folder and distributed.is_main():
+            rerun.forget()
             result.save(folder, copies, export_first=stored is not None)
+            if result.guard:
+                rerun.record(result.guard, job.auditor.budget)
     if result.guard in ("failed", "inconclusive"):
         log.warning("The guard did not pass this model. It is marked as %s.", result.guard)
     return result
@@ -158,7 +171,7 @@ def balance(
 def checked_destination(out: StrPath | None, force: bool, model: ModelSource) -> Path | None:
     if out is None:
         return None
-    check_output_folder(folder := Path(out), force)
+    check_output(folder := Path(out), force)
     if (home := sources.home_of(model)) and home.resolve().is_relative_to(folder.resolve()):
         raise EvenhandError(f"{folder} holds the model itself. Give --out another name.")
     return folder

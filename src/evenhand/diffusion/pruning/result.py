@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from evenhand.diffusion import models
+from evenhand.diffusion.evaluation.image_folders import keep_images
+from evenhand.diffusion.evaluation.samples import Samples
 from evenhand.diffusion.models import Pipeline, Plan, StepCache
 from evenhand.diffusion.pruning.repair import Lora, merged
 from evenhand.errors import EvenhandError
@@ -29,6 +31,7 @@ class PruningResult:
     make_report: Callable[[], Report]
     guard: str | None = None
     unreadable: Sequence[Path] = ()
+    samples: Samples = field(default_factory=dict)  # that the guard's outcome rests on
 
     @cached_property
     def report(self) -> Report:
@@ -44,11 +47,12 @@ class PruningResult:
             if report:
                 report.save(staged, force=True)
             # An earlier run's would pass for this one's.
-            for name in REPAIR, "report.html", "report.json", *models.COPIES.values():
+            for name in REPAIR, "report.html", "report.json", "labels.csv", *models.COPIES.values():
                 if (folder / name).is_dir() and not (staged / name).exists():
                     shutil.rmtree(folder / name)
                 elif (folder / name).is_file():
                     (folder / name).unlink()
+        keep_images(self.samples, folder)
         if export_first:
             log.info("The model is in %s, and ready to use. Only its report is left.", folder)
             self.report.save(folder, force=True)
