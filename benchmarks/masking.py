@@ -2,21 +2,32 @@
 
     python -m benchmarks.masking DATA
 
-DATA holds uner-pud.iob2 and ud-gsd-test.conllu. No tagger of ours was trained on either.
+DATA holds uner-pud.iob2, ud-gsd-test.conllu, names-en.tsv, names-fr-news.jsonl and
+wikinews-en.jsonl. No tagger of ours was trained on the first two, or on the others' test parts.
 """
 
 import argparse
+import json
+import random
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evenhand.audit import ClusterBootstrap, Estimate, rate
+from evenhand.claims.languages import NAMES, Language
 from evenhand.claims.masking.masker import Masker, pronoun_spans
+from evenhand.claims.masking.taggers import load_tagger
 from evenhand.claims.methods import Method
-from evenhand.claims.sentences import Span
+from evenhand.claims.sentences import Span, split_sentences
 from evenhand.report import Report, Table
+from training.splits import split_of
+from training.tagger_en_fr import read_french_news, read_wikipedia
+from training.tagger_network import PERSON
 
 Sentence = tuple[str, list[Span]]
+
+RIVAL = "dslim/bert-base-NER"
+SAMPLE = 300  # sentences, for that slow rival
 
 
 def tagged_sentences(path: Path, column: int) -> Iterator[tuple[str, list[tuple[Span, str]]]]:
@@ -52,6 +63,27 @@ def pronouns(path: Path) -> list[Sentence]:
     ]
 
 
+def held_out(labelled: Iterable[tuple[str, list[tuple[str, int]]]]) -> list[Sentence]:
+    sentences = []
+    for words in (words for split, words in labelled if split == "test" and words):
+        text, spans, last = "", list[Span](), None
+        for word, label in words:
+            if label == PERSON:
+                spans.append((spans.pop()[0] if last == PERSON else len(text), len(text + word)))
+            text, last = f"{text}{word} ", label
+        sentences.append((text.rstrip(), spans))
+    return sentences
+
+
+def labelled_by_the_rival(path: Path) -> list[Sentence]:
+    """Nobody has labelled the names in English news."""
+    articles = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    tested = [each["text"] for each in articles if split_of(each["id"]) == "test"]
+    texts = [text[start:end] for text in tested for start, end in split_sentences(text)]
+    texts = random.Random(0).sample(texts, SAMPLE)
+    return list(zip(texts, Masker(Method.MASK_NAME, "en", RIVAL).spans(texts), strict=True))
+
+
 def measure(truth: list[Sentence], masked: list[list[Span]]) -> list[Estimate | None]:
     """Recall (every letter hidden), and precision (the mask touches a true span)."""
     hidden, right = [], []
@@ -68,22 +100,36 @@ def measure(truth: list[Sentence], masked: list[list[Span]]) -> list[Estimate | 
     ]
 
 
+def row(data: str, truth: list[Sentence], language: Language, tagger: str) -> list[object]:
+    load_tagger.cache_clear()  # it remembers sentences
+    masker = Masker(Method.MASK_NAME, language, tagger)
+    masker.spans(["Loading is not timed."])
+    started = time.process_time()
+    masked = masker.spans([text for text, _ in truth])
+    speed = round(len(truth) / (time.process_time() - started))
+    return [f"{data}, {len(truth):,} sentences: {tagger}", *measure(truth, masked), speed]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    truth, rows = names(data / "uner-pud.iob2"), []
-    for tagger in ("bundled", "spacy"):
-        masker = Masker(Method.MASK_NAME, "de", tagger)
-        masker.spans(["Laden zählt nicht zur Zeit."])
-        started = time.perf_counter()
-        masked = masker.spans([text for text, _ in truth])
-        speed = round(len(truth) / (time.perf_counter() - started))
-        rows.append([f"Names: {tagger}", *measure(truth, masked), speed])
+    truth = names(data / "uner-pud.iob2")
+    rows = [row("German", truth, "de", tagger) for tagger in ("bundled", "spacy")]
+    tests: dict[Language, list[Sentence]] = {
+        "en": held_out(read_wikipedia(data / "names-en.tsv")),
+        "fr": held_out(read_french_news(data / "names-fr-news.jsonl")),
+    }
+    for language, truth in tests.items():
+        sample = random.Random(0).sample(truth, SAMPLE)
+        rows += [row(NAMES[language], truth, language, "bundled:en-fr")]
+        rows += [row(NAMES[language], sample, language, each) for each in ("bundled:en-fr", RIVAL)]
+    truth = labelled_by_the_rival(data / "wikinews-en.jsonl")
+    rows.append(row("English news", truth, "en", "bundled:en-fr"))
     truth = pronouns(data / "ud-gsd-test.conllu")
     masked = [list(pronoun_spans(text, "de")) for text, _ in truth]
     rows.append(["Personal pronouns", *measure(truth, masked), None])
-    table = Table("In percent", ["What", "Recall", "Precision", "Sentences a second"], rows)
+    table = Table("In percent", ["What", "Recall", "Precision", "Sentences a CPU second"], rows)
     print(Report("Masking", [], [table], {}))
 
 

@@ -19,7 +19,6 @@ from typing import NamedTuple
 from evenhand import claims
 from evenhand.claims import codebook
 from evenhand.claims.codebook import Codebook
-from evenhand.claims.languages import RULES
 from evenhand.claims.masking.masker import Masker
 from evenhand.claims.masking.taggers import in_int8
 from evenhand.claims.methods import Method
@@ -108,9 +107,10 @@ def articles_of(path: Path) -> dict[str, Article]:
 
 
 def _masker(language: str) -> Masker:
-    """French has no tagger of its own, and the English one finds its names better."""
-    rules = "de" if language == "de" else "en"
-    return Masker(Method.MASK_NAME, rules, in_int8(RULES[rules].tagger))
+    """The bundled stance model learned from English and French as this tagger masks them."""
+    if language == "de":
+        return Masker(Method.MASK_NAME, "de", "bundled")
+    return Masker(Method.MASK_NAME, "en", in_int8("dslim/bert-base-NER"))
 
 
 def _written(debate: dict, _: Path) -> Iterator[Coded]:

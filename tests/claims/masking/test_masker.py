@@ -13,6 +13,7 @@ from evenhand.claims.masking.taggers import load_tagger
 from evenhand.claims.methods import Method
 from evenhand.claims.schema import Article
 from evenhand.claims.sentences import normalise, replace_spans
+from tests.toy import read_jsonl, write_jsonl
 from training.tagger_network import TaggerNetwork
 
 NAMES = Masker(Method.MASK_NAME, "de", "bundled")
@@ -80,6 +81,11 @@ def test_english_and_french_with_their_own_tagger(language, marked):
     assert masker.mask([re.sub("[<>]", "", marked)], "_") == [re.sub("<.*?>", "_", marked)]
 
 
+def test_the_english_first_person_is_no_name():
+    texts = ["I think that is wrong.", "As I said, I want a vote."]
+    assert Masker(Method.MASK_NAME, "en", "bundled:en-fr").mask(texts) == texts
+
+
 def test_numpy_runs_the_network_that_torch_trained(tmp_path):
     torch.manual_seed(0)
     pieces = ["[UNK]", "Anna", "Brand", "##l", "will", "mehr", "."]
@@ -129,6 +135,16 @@ def test_spans_cover_the_same_words_in_a_masked_article():
     assert masked.text[moved.start : moved.end] == parts[1]
     assert masked.text[slice(*moved.actor_span)] == "[MASK]"
     assert moved.note == "kept"
+
+
+def test_mask_gives_each_article_its_own_language(run, tmp_path):
+    texts = ["Er dankte Angela Merkel für die Hilfe.", "Selon Anne Roux, il a tort sur la taxe."]
+    source = write_jsonl(tmp_path / "a.jsonl", ({"id": t[:2], "text": t} for t in texts))
+    run("claims", "mask", source, "--method", "mask-name-pron", "--out", tmp_path / "b.jsonl")
+    assert [each["text"] for each in read_jsonl(tmp_path / "b.jsonl")] == [
+        "[MASK] dankte [MASK] für die Hilfe.",
+        "Selon [MASK], [MASK] a tort sur la taxe.",
+    ]
 
 
 def test_typesetting_is_undone():

@@ -6,7 +6,7 @@ and need only NumPy. training/tagger_network.py has the same network in torch, t
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -91,7 +91,9 @@ class BiLSTM:
 
 
 class BundledTagger:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, never_first: Collection[str] = ()) -> None:
+        """Load the tagger. No name begins with one of the words in `never_first`."""
+        self._never_first = never_first
         stored = load_file(folder / "weights.safetensors")
         self._weights = {name: each.astype(np.float32) for name, each in stored.items()}
         self._lstm = BiLSTM(self._weights)
@@ -99,7 +101,7 @@ class BundledTagger:
 
     def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
         probabilities = self.probabilities([WORD.findall(text) for text in texts])
-        return [list(_names(*pair)) for pair in zip(texts, probabilities, strict=True)]
+        return [list(self._names(*pair)) for pair in zip(texts, probabilities, strict=True)]
 
     def probabilities(self, sentences: Sequence[Sequence[str]]) -> list[list[float]]:
         """Return each word's probability of being part of a person's name."""
@@ -137,10 +139,12 @@ class BundledTagger:
         spelling = self._weights["spelling.weight"][np.array(spellings).T].mean(0)
         return np.hstack([vectors[ends - counts], means, vectors[ends - 1], spelling])
 
-
-def _names(text: str, probabilities: list[float]) -> Iterator[Span]:
-    """Yield each word of a name. The masker joins them."""
-    if max(probabilities, default=0) >= THRESHOLD:
+    def _names(self, text: str, probabilities: list[float]) -> Iterator[Span]:
+        """Yield each word of a name. The masker joins them."""
+        if max(probabilities, default=0) < THRESHOLD:
+            return
+        in_name = False
         for word, probability in zip(WORD.finditer(text), probabilities, strict=True):
-            if probability >= THRESHOLD and word[0][0].isalpha():
+            is_possible = word[0][0].isalpha() and (in_name or word[0] not in self._never_first)
+            if in_name := is_possible and probability >= THRESHOLD:
                 yield word.span()

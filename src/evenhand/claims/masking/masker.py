@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from evenhand.claims.corpus import Corpus
-from evenhand.claims.languages import RULES, Language, main_language, warn_of_other_languages
+from evenhand.claims.languages import (
+    RULES,
+    Language,
+    guess_language,
+    main_language,
+    warn_of_other_languages,
+)
 from evenhand.claims.masking.taggers import load_tagger
 from evenhand.claims.methods import PLACEHOLDER, Method
 from evenhand.claims.schema import Article
@@ -79,14 +85,14 @@ def _join_name_parts(text: str, parts: list[Span]) -> Iterator[Span]:
 def mask_corpus(
     corpus: Corpus, method: Method, language: Language | None, tagger: str | None
 ) -> Iterator[Article]:
-    language = language or main_language(corpus)
-    warn_of_other_languages(corpus, [language])
+    warn_of_other_languages(corpus, [language] if language else list(RULES))
     if not method.masks_names:
         log.warning("The method %s masks nothing, so the text stays as it is.", method)
-    masker = Masker(method, language, tagger or RULES[language].tagger)
+    usual = [language or main_language(corpus)]  # for a text that is too short to tell
     with progress("Masking articles", len(corpus)) as advance:
         for article in corpus:
-            yield mask_article(article, masker)
+            own = language or guess_language(article.text, usual)
+            yield mask_article(article, Masker(method, own, tagger or RULES[own].tagger))
             advance(1)
 
 

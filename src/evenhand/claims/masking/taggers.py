@@ -11,7 +11,8 @@ Tagger = Callable[[Sequence[str]], list[list[Span]]]
 
 _REMEMBERED = 30_000  # sentences
 _INT8 = "int8:"
-_BUNDLED = {"bundled": "tagger-de", "bundled:en-fr": "tagger-en-fr"}
+# Each one's folder, and what begins no name: Wikipedia has more of "Charles I" than of the pronoun.
+_BUNDLED = {"bundled": ("tagger-de", ()), "bundled:en-fr": ("tagger-en-fr", ("I",))}
 
 
 @cache
@@ -38,7 +39,8 @@ def _load(name: str) -> Tagger:
     if name in _BUNDLED:
         from evenhand.claims.masking.bilstm_tagger import BundledTagger
 
-        return BundledTagger(bundled.FOLDER / _BUNDLED[name])
+        folder, never_first = _BUNDLED[name]
+        return BundledTagger(bundled.FOLDER / folder, never_first)
     if _is_spacy(name):
         return SpacyTagger(name.partition(":")[2] or "de_core_news_sm")
     from evenhand.claims.masking.hub_tagger import TokenClassifierTagger

@@ -42,7 +42,8 @@ Tagger = Annotated[
     ),
 ]
 Encoder = Annotated[
-    str | None, Option(help="A hub name or folder. Default: German or English cased BERT.")
+    str | None,
+    Option(help="A hub name or folder. Default: a cased BERT for the language."),
 ]
 ModelEncoder = Annotated[
     Path | None,
