@@ -76,7 +76,8 @@ class BiLSTM:
         ends, ways = np.cumsum(lengths), np.arange(2)[:, None]
         places, steps = np.stack([ends - lengths, ends - 1]), np.array([[1], [-1]])
         states = np.empty((len(words), 2, size), np.float32)
-        hidden, cell = np.zeros((2, 2, len(lengths), size), np.float32)
+        hidden: NDArray[np.floating] = np.zeros((2, len(lengths), size), np.float32)
+        cell = hidden.copy()
         for count in np.searchsorted(-lengths, -np.arange(lengths[0])).tolist():
             places, cell = places[:, :count], cell[:, :count]  # the others have ended
             gates = hidden[:, :count] @ self._recurrent
