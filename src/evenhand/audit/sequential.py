@@ -47,7 +47,7 @@ def looks(budgets: Sequence[int], groups: int) -> list[Look]:
         done = (np.array([start, *own]) - start) / (budget - start)
         spent = np.hstack([spent, share * np.diff([done**_EAGER, done])])
         sizes, left, start = sizes + own, left - share, budget
-    levels = [ndtr(_boundaries(sizes, each)).tolist() for each in spent]
+    levels = [ndtr(_boundaries(sizes, list(each))).tolist() for each in spent]
     return list(map(Look, sizes, *levels))[-len(own) :]
 
 

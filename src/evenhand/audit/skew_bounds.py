@@ -98,7 +98,7 @@ def upper_bound(tables: Counts, wanted: Shares, level: float) -> float:
     others = tally.without(
         groups, Tally(first, second, first * second, first * whole, second * whole)
     )
-    left_out = rises(Shift(others), wanted, Tuning(*(each[groups] for each in tuning)))
+    left_out = rises(Shift(others), wanted, Tuning._make(each[groups] for each in tuning))
     times, sizes = tables[groups, before, after], tables.sum(axis=(1, 2))[groups]
     means = np.stack([np.bincount(groups, each * times / sizes) for each in left_out])
     variances = (left_out - means[:, groups]) ** 2 @ (times * (sizes - 1) / sizes) / count**2
@@ -118,7 +118,8 @@ def _steps(shift: Shift, wanted: Shares, tuning: Tuning) -> Shares:
     doubt = np.exp(-(((shift.before - wanted) / error / _IN_DOUBT) ** 4)) * 1.25 / len(fewer) ** 0.5
     moved = np.sqrt((shift.after - shift.before) ** 2 + shift.variance.clip(0))
     lumps = [(doubt * each).max(axis=-1) for each in (error, moved)]
-    return np.stack([np.zeros(len(fewer)), square.mean(axis=-1), *lumps]) + 1 / fewer[:, 0]
+    own = np.stack([np.zeros(len(fewer)), square.mean(axis=-1), *lumps])
+    return np.asarray(own + 1 / fewer[:, 0])
 
 
 def rises(shift: Shift, wanted: Shares, tuning: Tuning) -> Shares:
