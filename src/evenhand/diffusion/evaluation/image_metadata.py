@@ -147,7 +147,7 @@ class _Graph:
         return isinstance(given, list) and len(given) == 2 and str(given[0]) in self._inputs
 
     def _upstream(self, start: str) -> set[str]:
-        found, waiting = set(), [start]
+        found, waiting = set[str](), [start]
         while waiting:
             new = {
                 str(each[0]) for each in self._inputs[waiting.pop()].values() if self._is_link(each)
