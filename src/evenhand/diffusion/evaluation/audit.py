@@ -61,7 +61,9 @@ def audit(
             `model_guidance`, `model_scheduler`, `model_lora` and `model_lora_scale`, and the same
             with `base_`.
     """
-    inputs = {"model": model} if against is None else {"base": against, "model": model}
+    inputs: dict[str, Any] = (
+        {"model": model} if against is None else {"base": against, "model": model}
+    )
     folders = {
         role: Path(s).expanduser() for role, s in inputs.items() if image_folders.is_image_folder(s)
     }

@@ -144,7 +144,7 @@ def _costs(
 ) -> dict[str, DenoiserCost]:
     """Return the costs, measured side by side unless each side has settings of its own."""
     samplers = {role: samples[role].profile.sampler for role in pipes}
-    costs = {}
+    costs: dict[str, DenoiserCost] = {}
     for sampler in dict.fromkeys(samplers.values()):
         alike = {role: pipe for role, pipe in pipes.items() if samplers[role] == sampler}
         costs |= measure_costs(alike, sampler, device)
