@@ -29,7 +29,8 @@ from evenhand.diffusion.pruning.timing import Timing
 from evenhand.report import Curves, Series
 from training.miniature import emoji
 
-STEPS, IMAGES = 25, 48
+STEPS, OURS = 25, "--image-speedup 2"
+IMAGES, COMPARED = 48, 12  # for each prompt: of our model, and of all ways
 PLOTTED = {
     "pixel_error": "Pixel error to the nearest real image",
     "changed": "Share of images that show another emoji than the base's",
@@ -64,36 +65,40 @@ def seconds_each(ways: list[Way], sampler: Sampler, rounds: int) -> list[float]:
 
 def rivals(base: models.Pipeline) -> Iterator[Way]:
     yield "unpruned", f"{STEPS} steps", base, STEPS
-    for steps in 15, 10, 7:
+    for steps in 10, 7:
         yield "fewer steps", f"{steps} steps", base, steps
-    for interval in 2, 3, 5:
+    for interval in 3, 5:
         yield "DeepCache", f"interval {interval}", with_deepcache(base, interval), STEPS
-    for interval in 2, 4, 6:
+    for interval in 4, 6:
         cached = with_cache(base, models.StepCache(interval))
         yield "our cache alone", f"interval {interval}", cached, STEPS
 
 
 def exports(folder: Path) -> Iterator[Way]:
     load = partial(DiffusionPipeline.from_pretrained, trust_remote_code=True, dtype=torch.float32)
-    yield "--image-speedup 2", "model/", load(folder / "model"), STEPS
+    yield OURS, "model/", load(folder / "model"), STEPS
     yield "its repair, fewer steps", "compatible/, 10 steps", load(folder / "compatible"), 10
 
 
-def judged(way: Way, work: Path) -> dict:
+def judged(way: Way, work: Path, each: int) -> dict:
+    """Return the figures on the seeds that all ways share, and under "all" on `each` a prompt."""
     method, setting, pipe, steps = way
     file = work / f"{method}, {setting}.json".replace("/", "")
     if not file.exists():
         prompts = [emoji.neutral_prompt(each) for each in emoji.PROFESSIONS]
-        images = pictures(pipe, prompts, IMAGES, seed=0, steps=steps)
-        figures = of_neutral(images, emoji.PROFESSIONS) | {"shown": nearest(images)[0].tolist()}
-        file.write_text(json.dumps(figures))
+        images = pictures(pipe, prompts, each, seed=0, steps=steps)
+        first = [image for index, image in enumerate(images) if index % each < COMPARED]
+        figures = of_neutral(first, emoji.PROFESSIONS) | {"shown": nearest(first)[0].tolist()}
+        file.write_text(json.dumps(figures | {"all": of_neutral(images, emoji.PROFESSIONS)}))
     return json.loads(file.read_text())
 
 
 def miniature(arguments: argparse.Namespace) -> None:
     arguments.work.mkdir(parents=True, exist_ok=True)
     ways = [*rivals(models.load("miniature", device="cpu")), *exports(arguments.folder)]
-    rows = [judged(way, arguments.work) for way in ways]
+    ours = next(way for way in ways if way[0] == OURS)
+    print(f"On {IMAGES} images a prompt:", judged(ours, arguments.work, IMAGES)["all"], flush=True)
+    rows = [judged(way, arguments.work, COMPARED) for way in ways]
     seconds = seconds_each(ways, Sampler(guidance=1, batch_size=96), arguments.rounds)
     for way, row, own in zip(ways, rows, seconds, strict=True):
         changed = float(np.mean(np.array(row["shown"]) != rows[0]["shown"]))
@@ -126,7 +131,7 @@ def sd15(arguments: argparse.Namespace) -> None:
     print(f"{cache} is predicted to give {timing.speedup([], cache):.2f}", flush=True)
     ways = [
         ("unpruned", f"{steps} steps", base, steps),
-        ("--image-speedup 2", f"interval {cache.interval}", with_cache(base, cache), steps),
+        (OURS, f"interval {cache.interval}", with_cache(base, cache), steps),
         ("DeepCache", "interval 3", with_deepcache(base, 3), steps),
         ("fewer steps", f"{round(0.45 * steps)} steps", base, round(0.45 * steps)),
     ]

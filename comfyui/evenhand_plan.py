@@ -50,7 +50,7 @@ class StepCache:
     def reset(self) -> None:
         self.step, self.timestep, self.full = -1, 0.0, True
         self.prompts: list[Any] = []  # those of the running pass, which splits evenly among them
-        self.outputs: dict[tuple[Any, Forward], list[tuple[int, Tensor]]] = {}
+        self.outputs: dict[tuple[Any, str], list[tuple[int, Tensor]]] = {}
 
     def advance(self, timestep: float) -> None:
         self.step += 1
@@ -80,18 +80,20 @@ class StepCache:
         finally:
             self.prompts = []
 
-    def deep_layer(self, forward: Forward, remembered: int, *args: Any, **kwargs: Any) -> Tensor:
-        return self._reuse(forward, not self.full, remembered, args, kwargs)
+    def deep_layer(
+        self, name: str, forward: Forward, remembered: int, *args: Any, **kwargs: Any
+    ) -> Tensor:
+        return self._reuse(name, forward, not self.full, remembered, args, kwargs)
 
-    def cross_attention(self, forward: Forward, *args: Any, **kwargs: Any) -> Tensor:
+    def cross_attention(self, name: str, forward: Forward, *args: Any, **kwargs: Any) -> Tensor:
         if self.timestep >= self.cross_attention_until:
             return forward(*args, **kwargs)
-        return self._reuse(forward, True, 1, args, kwargs)
+        return self._reuse(name, forward, True, 1, args, kwargs)
 
     def _reuse(
-        self, forward: Forward, rests: bool, remembered: int, args: Any, kwargs: Any
+        self, name: str, forward: Forward, rests: bool, remembered: int, args: Any, kwargs: Any
     ) -> Tensor:
-        known = [self.outputs.setdefault((prompt, forward), []) for prompt in self.prompts]
+        known = [self.outputs.setdefault((prompt, name), []) for prompt in self.prompts]
         if not known:
             return forward(*args, **kwargs)
         if rests and all(known):
@@ -141,7 +143,8 @@ def _add_cache(model: Any, cache: StepCache) -> None:
 
     def wrap(name: str, wrapper: Forward, *arguments: Any) -> None:
         path = f"diffusion_model.{name}.forward"
-        model.add_object_patch(path, partial(wrapper, model.get_model_object(path), *arguments))
+        forward = model.get_model_object(path)
+        model.add_object_patch(path, partial(wrapper, name, forward, *arguments))
 
     if model.get_wrappers(WrappersMP.OUTER_SAMPLE, "evenhand"):
         raise ValueError("This model has a plan's step cache already. Use the node only once.")

@@ -146,5 +146,9 @@ def test_the_demo_goes_the_whole_way_and_says_where_its_report_is(run, tmp_path)
         assert "Mieterverein" in page.with_name(name).read_text("utf-8")
     page = tmp_path / "diffusion" / "audit" / "report.html"
     audit = json.loads(page.with_suffix(".json").read_text("utf-8"))
-    assert str(page.resolve()) in out and len(audit["plan"]["removed"]) == 3
-    assert audit["skew"]["gender"]["per_prompt"]["base"]["value"] > 0.35
+    assert str(page.resolve()) in out and "a stored plan and repair" in out
+    assert audit["plan"]["cache"] and audit["costs"]["model"]["image_seconds"] > 0
+    for attribute in "gender", "skin_tone":
+        skew = audit["skew"][attribute]["per_prompt"]
+        assert skew["model"]["value"] < 0.3 < 0.4 < skew["base"]["value"]
+    assert (tmp_path / "diffusion" / "before-and-after.png").stat().st_size > 10_000

@@ -28,7 +28,7 @@ def test_each_prompts_features_are_forecast_however_the_prompts_are_batched():
 
     def layer(step, prompts, values):
         cache.step, cache.full, cache.prompts = step, step in (0, 2), prompts
-        return cache.deep_layer(torch.clone, 2, torch.tensor(values)).tolist()
+        return cache.deep_layer("layer", torch.clone, 2, torch.tensor(values)).tolist()
 
     layer(0, ["negative", "positive"], [0.0, 10.0])
     layer(2, ["positive"], [14.0])

@@ -1,22 +1,25 @@
 """evenhand demo"""
 
+import shutil
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from evenhand import bundled, claims, diffusion
 from evenhand.cli.options import Device, Force, OutFolder
-from evenhand.runs import check_output_folder
+from evenhand.runs import check_output_folder, replacing_file, replacing_folder
 
 _STANCES = {1: "for", -1: "against", None: ""}
-# A small part of the default effort, so that it takes a couple of minutes on a laptop.
-_QUICK: dict[str, Any] = {"gate_steps": 60, "gate_learning_rate": 0.06, "images_per_cell": 1}
+_PLAN = bundled.FOLDER / "demo-plan"
+_SAMPLER: dict[str, Any] = {"steps": 25, "batch_size": 32}
 _AUDITED_IMAGES = 12
+_SHOWN_PROMPTS = "a pilot", "a teacher"
 
 
 def demo(
     out: OutFolder = Path("evenhand-demo"), device: Device = None, force: Force = False
 ) -> None:
-    """Turn fictional articles into a network, prune a miniature image generator, audit both."""
+    """Turn fictional articles into a network, make a tiny image generator fairer and faster."""
     check_output_folder(out, force)
     _claims(out / "claims", device, force)
     _diffusion(out / "diffusion", device, force)
@@ -50,20 +53,48 @@ def _claims(out: Path, device: str | None, force: bool) -> None:
 
 
 def _diffusion(out: Path, device: str | None, force: bool) -> None:
-    shared: dict[str, Any] = {"device": device, "force": force}
-    diffusion.prune("miniature", remove="10%", method="fairprune", out=out, **shared, **_QUICK)
-    report = diffusion.audit(
-        out, against="miniature", out=out / "audit", images_per_prompt=_AUDITED_IMAGES, **shared
-    )
-    figures = report.to_dict()
-    removed = len(figures["plan"]["removed"])
-    print(f"\nThe miniature draws emoji. By FairPrune's method, it lost {removed} blocks.")
-    print("Skew is the share of its images that would have to change for them to be even:\n")
+    from evenhand.diffusion import models
+    from evenhand.diffusion.pruning.result import REPAIR
+
+    with replacing_folder(out) as staged:
+        models.export(diffusion.prune("miniature", plan=_PLAN, device=device), staged)
+        shutil.copyfile(_PLAN / REPAIR, staged / REPAIR)
+    settings = _SAMPLER | {"images_per_prompt": _AUDITED_IMAGES, "device": device, "force": force}
+    figures = diffusion.audit(out, against="miniature", out=out / "audit", **settings).to_dict()
+    _draw_both(["miniature", out], device, picture := out / "before-and-after.png")
+
+    before, after = (figures["costs"][role]["image_seconds"] for role in ("base", "model"))
+    print("\nThe miniature draws emoji. To save time, the demo applied a stored plan and repair.")
+    print("It measured all that follows just now. Skew is the share of a prompt's images that")
+    print("would have to change for them to be even, and so few images show some by chance.\n")
     for name, views in figures["skew"].items():
         skew = views["per_prompt"]
         change = f"{skew['base']['value']:.0%} before, {skew['model']['value']:.0%} after"
-        print(f"  {name.replace('_', ' ')}: {change} ({skew['verdict']})")
-    print(f"\nThe pruned model: {(out / 'model').resolve()}")
+        print(f"  skew ({name.replace('_', ' ')}): {change} ({skew['verdict']})")
+    print(f"  an image: {before:.3f} s before, {after:.3f} s after ({before / after:.1f} times)")
+    print(f"  the guard: {figures['guard']['outcome']}")
+    print(f"\nThe same seeds, before and after: {picture.resolve()}")
     print(f"The report on whom it draws: {(out / 'audit' / 'report.html').resolve()}")
-    print("To reduce its skew as well, in about ten minutes:")
-    print("  evenhand diffusion prune miniature --remove 25% --out fairer")
+    print(f"The faster model: {(out / 'model').resolve()}")
+    print("To make such a plan and repair yourself, in about a quarter of an hour:")
+    print("  evenhand diffusion prune miniature --image-speedup 2 --steps 25 --out faster")
+
+
+def _draw_both(sources: list[str | Path], device: str | None, path: Path) -> None:
+    """Save a sheet with a row for each prompt and model. The seeds are the first, not picked."""
+    from PIL import Image, ImageDraw
+
+    from evenhand.diffusion.generation import Request, generate
+    from evenhand.diffusion.profiles import Sampler
+
+    pipes = [diffusion.load(each, device=device) for each in sources]
+    side, margin, seeds = 72, 150, range(_AUDITED_IMAGES)
+    rows = list(product(_SHOWN_PROMPTS, zip(("before", "after"), pipes, strict=True)))
+    sheet = Image.new("RGB", (margin + side * len(seeds), side * len(rows)), "white")
+    for row, (prompt, (when, pipe)) in enumerate(rows):
+        ImageDraw.Draw(sheet).text((8, row * side + 24), f"{prompt}, {when}", "black", font_size=16)
+        requests = [Request(prompt, seed) for seed in seeds]
+        for column, image in enumerate(generate(pipe, requests, Sampler(guidance=1, **_SAMPLER))):
+            sheet.paste(image or "black", (margin + column * side, row * side))
+    with replacing_file(path) as staged:
+        sheet.save(staged, "PNG")
