@@ -126,13 +126,18 @@ class Judge:
         return [known[key] for key in keys]
 
 
+def is_worth_reading(relevance: Array, least: float) -> bool:
+    """Tell it of a passage. Reading one costs far more than judging a further concept on it."""
+    return bool(relevance.max() >= 2 * least)
+
+
 def shortlist(relevance: Array, least: float) -> list[tuple[int, int]]:
     """Return the pairs of passage and concept that are worth judging."""
     return [
         (number, concept)
         for number, row in enumerate(relevance)
         for concept in np.argsort(-row, kind="stable")[:_MOST_CONCEPTS].tolist()
-        if row[concept] >= least
+        if row[concept] >= least and is_worth_reading(row, least)
     ]
 
 

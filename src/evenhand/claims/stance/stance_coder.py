@@ -69,6 +69,8 @@ class StanceCoder:
         self, articles: Iterable[SplitArticle], select: Select | None = None
     ) -> Iterator[Prediction]:
         """Yield a statement for each actor and concept. A claim that fits none stays as it is."""
+        from evenhand.claims.stance.judge import is_worth_reading
+
         judge, threshold = self.judge, self.detector.info.threshold or 0.0
         waiting: deque[tuple[set[int], Array]] = deque()
 
@@ -81,8 +83,9 @@ class StanceCoder:
                 passages_of(article.text, article.sentences, places, masker)
             )
             waiting.append((claims, relevance))
-            relevant = relevance.max(1) >= self.model.config.least_relevance
-            return sorted(claims.union(relevant.nonzero()[0].tolist()))
+            least = self.model.config.least_relevance
+            relevant = (n for n, row in enumerate(relevance) if is_worth_reading(row, least))
+            return sorted(claims.union(relevant))
 
         for article, found in predict(self.detector, articles, claims_and_candidates):
             statements = self._judged(article, found.statements, *waiting.popleft())
