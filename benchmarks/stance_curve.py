@@ -23,7 +23,7 @@ SOURCES = {
     "labelled": "real news, model-labelled",
     "written": "model-written debates",
 }
-_PASSAGES = 200  # of each source
+_PASSAGES = 100  # of each source
 
 
 def figures(judge: Judge, left_out: Sequence[Debate], described: bool = False) -> list[float]:
@@ -34,8 +34,7 @@ def figures(judge: Judge, left_out: Sequence[Debate], described: bool = False) -
         own = [each for home, each in chosen if home is debate]
         judge.use(debate.codebook(described))
         passages = [each.passage for each in own]
-        relevance = judge.relevance(passages, are_statements=True)
-        for each, verdicts in zip(own, judge.verdicts(passages, relevance, 0.005), strict=True):
+        for each, verdicts in zip(own, judge.ranking(passages), strict=True):
             right.append(bool(each.stances.get(int(verdicts[0].categories[0]))))
             for verdict in verdicts:
                 if stance := each.stances.get(int(verdict.categories[0])):

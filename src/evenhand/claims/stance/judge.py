@@ -23,6 +23,8 @@ from evenhand.claims.stance.passages import Passage
 Key = TypeVar("Key")
 
 _MOST_CONCEPTS = 6  # judged for one passage
+# Of a passage that is known to be a statement, more concepts are judged, and relevance counts less.
+_MOST_TO_RANK, _LEAST_TO_RANK, _RELEVANCE_IN_RANK = 12, 0.002, 0.3
 
 
 def wording(concept: Concept) -> str:
@@ -79,16 +81,39 @@ class Judge:
         self, passages: Sequence[Passage], relevance: Array, least: float | None = None
     ) -> list[list[Verdict]]:
         """Return a verdict on each concept whose relevance reaches `least`, the likeliest first."""
-        least = self._model.config.least_relevance if least is None else least
-        pairs = shortlist(relevance, least)
+        config = self._model.config
+
+        def log_odds(logits: Array, chance: float) -> float:
+            return float(np.dot(config.calibration, [*evidence(logits, chance)[1:], 1]))
+
+        pairs = shortlist(relevance, config.least_relevance if least is None else least)
+        return self._scored(passages, relevance, pairs, log_odds)
+
+    def ranking(self, passages: Sequence[Passage]) -> list[list[Verdict]]:
+        """Return the concepts of statements, best first, by the chance of any side being taken."""
+
+        def log_odds(logits: Array, chance: float) -> float:
+            either_side = float(np.logaddexp(logits[0], logits[2]) - logits[1])
+            return either_side + _RELEVANCE_IN_RANK * math.log(chance)
+
+        relevance = self.relevance(passages, are_statements=True)
+        pairs = shortlist(relevance, _LEAST_TO_RANK, _MOST_TO_RANK)
+        return self._scored(passages, relevance, pairs, log_odds)
+
+    def _scored(
+        self,
+        passages: Sequence[Passage],
+        relevance: Array,
+        pairs: Sequence[tuple[int, int]],
+        log_odds: Callable[[Array, float], float],
+    ) -> list[list[Verdict]]:
         logits = self.logits([(passages[n], self._wordings[concept]) for n, concept in pairs])
-        calibration = self._model.config.calibration
         found: list[list[Verdict]] = [[] for _ in passages]
         for (number, concept), own in zip(pairs, logits, strict=True):
-            stance, *features = evidence(own, relevance[number, concept])
-            score = round(1 / (1 + math.exp(-np.dot(calibration, [*features, 1]))), 4)
+            chance = float(relevance[number, concept])
+            score = round(1 / (1 + math.exp(-log_odds(own, chance))), 4)
             categories = self.codebook.with_parents([self._codes[concept]])
-            found[number].append(Verdict(categories, stance, score))
+            found[number].append(Verdict(categories, evidence(own, chance)[0], score))
         return [sorted(own, key=lambda verdict: -(verdict.score or 0)) for own in found]
 
     def logits(self, pairs: Sequence[tuple[Passage, str]]) -> list[Array]:
@@ -131,12 +156,12 @@ def is_worth_reading(relevance: Array, least: float) -> bool:
     return bool(relevance.max() >= 2 * least)
 
 
-def shortlist(relevance: Array, least: float) -> list[tuple[int, int]]:
+def shortlist(relevance: Array, least: float, most: int = _MOST_CONCEPTS) -> list[tuple[int, int]]:
     """Return the pairs of passage and concept that are worth judging."""
     return [
         (number, concept)
         for number, row in enumerate(relevance)
-        for concept in np.argsort(-row, kind="stable")[:_MOST_CONCEPTS].tolist()
+        for concept in np.argsort(-row, kind="stable")[:most].tolist()
         if row[concept] >= least and is_worth_reading(row, least)
     ]
 

@@ -33,8 +33,7 @@ if TYPE_CHECKING:
 
 # A person marked the passage, so its likeliest concept is taken unless it is plainly wrong.
 _LEAST_FOR_A_PERSONS_CLAIM = 0.03
-_LEAST_RELEVANCE_TO_SUGGEST = 0.005
-_LEAST_FOR_A_SECOND_CONCEPT = 0.7
+_LEAST_FOR_A_SECOND_CONCEPT = 0.8
 
 
 @dataclass
@@ -129,9 +128,7 @@ class StanceCoder:
 
     def likeliest(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[Verdict]]:
         """Return a few concepts for each claim, the likeliest first, given that one is right."""
-        passages = self.passages(claims)
-        relevance = self.judge.relevance(passages, are_statements=True)
-        return self.judge.verdicts(passages, relevance, _LEAST_RELEVANCE_TO_SUGGEST)
+        return self.judge.ranking(self.passages(claims))
 
     def passages(self, claims: Sequence[tuple[Article, Claim]]) -> list[Passage]:
         passages = []
