@@ -49,7 +49,7 @@ def plot(curve: dict[int, dict[str, list[float]]], out: Path) -> None:
         for (source, label), marker in zip(SOURCES.items(), "os^", strict=True):
             values = [own[source][number] for own in curve.values()]
             axes.plot(list(curve), values, marker=marker, label=label)
-        axes.set(title=title, xlabel="pairs learned from", ylim=(0.3, 1))
+        axes.set(title=title, xlabel="pairs learned from", ylim=(0, 1))
         axes.grid(alpha=0.3)
     axes.legend(loc="lower right", fontsize="small")
     figure.savefig(out, dpi=110)

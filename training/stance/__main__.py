@@ -7,11 +7,12 @@ It takes about 80 minutes on one core with bfloat16, and resumes from WORK.
 
 import argparse
 import random
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from evenhand.checkpoints import restore_checkpoint, save_checkpoint
 from evenhand.claims.stance import trainer
@@ -22,12 +23,14 @@ from evenhand.claims.tokenizer import Vocabulary
 from evenhand.device import pick_device
 from evenhand.progress import progress
 from training.stance.calibration import ENCODER, assembled, calibrated
+from training.stance.contrasts import contrasts
 from training.stance.debates import Debate, debates
 from training.stance.examples import examples, retrievals
 
 _BATCH_SIZE = 8
 _PASSAGES = 10_400  # of about 15,500: what one core gets through in an hour
-_SNAPSHOTS = (50, 200, 600)  # steps, for the learning curve
+_CONTRAST_STEPS = 200
+_SNAPSHOTS = (200, 600)  # steps, for the learning curve
 
 
 def train_retriever(learned: list[Debate], work: Path) -> None:
@@ -52,11 +55,15 @@ def train_retriever(learned: list[Debate], work: Path) -> None:
     save_file(adapter_weights(model), work / "retriever.safetensors")
 
 
-def train_cross_encoder(learned: list[Debate], work: Path) -> None:
+def shuffled_examples(learned: list[Debate], work: Path) -> list[trainer.Example]:
     generator, relevance = random.Random(0), np.load(work / "relevance.npz")
     shuffled = [each for d in learned for each in examples(d, generator, relevance[d.name])]
     generator.shuffle(shuffled)
-    del shuffled[_PASSAGES:]
+    return shuffled
+
+
+def train_cross_encoder(learned: list[Debate], work: Path) -> None:
+    shuffled = shuffled_examples(learned, work)[:_PASSAGES]
     batches = [shuffled[n : n + _BATCH_SIZE] for n in range(0, len(shuffled), _BATCH_SIZE)]
     pairs = np.cumsum([sum(len(each.concepts) for each in batch) for batch in batches])
     print(f"Passages: {len(shuffled):,}. Pairs: {pairs[-1]:,}.", flush=True)
@@ -77,6 +84,24 @@ def train_cross_encoder(learned: list[Debate], work: Path) -> None:
     save_file(adapter_weights(model), work / "cross_encoder.safetensors")
 
 
+def teach_contrasts(learned: list[Debate], work: Path) -> None:
+    """Each batch also has passages of the debates that are still unused, or they would fade."""
+    invented, unused = (
+        contrasts(random.Random(0)),
+        iter(shuffled_examples(learned, work)[_PASSAGES:]),
+    )
+    batches = [[*islice(invented, 5), *islice(unused, 3)] for _ in range(_CONTRAST_STEPS)]
+    model = CrossEncoder(ENCODER).to(pick_device())
+    add_adapter(model, load_file(work / "cross_encoder.safetensors"))
+    tokenizer, optimiser = model.vocabulary.tokenizer, trainer.optimiser_for(model, 3e-4)
+    with progress("Steps with contrasts", len(batches)) as advance:
+        for _ in trainer.fit(
+            model, optimiser, batches, lambda b: trainer.stance_loss(model, tokenizer, b)
+        ):
+            advance(1)
+    save_file(adapter_weights(model), work / "contrasted.safetensors")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -90,6 +115,8 @@ def main() -> None:
         train_retriever(learned, given.work)
     if not (given.work / "cross_encoder.safetensors").exists():
         train_cross_encoder(learned, given.work)
+    if not (given.work / "contrasted.safetensors").exists():
+        teach_contrasts(learned, given.work)
     model = calibrated(assembled(given.work, given.data), [each for each in every if each.left_out])
     model.save(given.out)
 

@@ -21,7 +21,7 @@ ENCODER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 _LEAST_RELEVANCE = 0.1  # half of it gains 0.02 of F1, for two thirds more pairs
 
 
-def assembled(work: Path, data: Path, adapter: str = "cross_encoder") -> StanceModel:
+def assembled(work: Path, data: Path) -> StanceModel:
     """The model before its calibration: its score is the cross-encoder's own."""
     digests = {
         text_digest(articles_of(data / f"{each['corpus']}.jsonl")[each["id"]].text)
@@ -39,8 +39,11 @@ def assembled(work: Path, data: Path, adapter: str = "cross_encoder") -> StanceM
         threshold=0.5,
         training_articles=sorted(digests),
     )
-    files = {RETRIEVER: "retriever", CROSS_ENCODER: adapter}
-    adapters = {part: load_file(work / f"{name}.safetensors") for part, name in files.items()}
+    names = "retriever", "cross_encoder", "contrasted"
+    retriever, before, after = (load_file(work / f"{name}.safetensors") for name in names)
+    # The contrasts cost accuracy on real news. Halfway, their lesson holds and most of it is back.
+    halfway = {name: (before[name] + after[name]) / 2 for name in before}
+    adapters = {RETRIEVER: retriever, CROSS_ENCODER: halfway}
     return StanceModel(config, b"").with_adapters(adapters)
 
 

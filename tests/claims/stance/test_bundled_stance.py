@@ -1,8 +1,9 @@
-"""Categories with no coded example, by the real sentence embedder."""
+"""Codebooks with no coded example, by the bundled stance model. All is fiction."""
 
 import pytest
 
 from evenhand import claims
+from evenhand.claims.codebook import read_codebook
 from tests.toy import read_jsonl, write_jsonl
 
 TOPICS = [
@@ -40,3 +41,27 @@ def test_a_drafted_codebook_groups_by_topic(run, corpus_file, tmp_path):
     found = [article["claims"][0]["categories"] for article in read_jsonl(out)]
     assert found == [found[0]] * 3 + [found[3]] * 3
     assert found[0] != found[3]
+    labels = [concept.label for concept in read_codebook(codebook).concepts.values()]
+    assert all(any(demand in label for own in TOPICS for demand in own) for label in labels)
+
+
+def test_a_stance_follows_the_concepts_wording_and_beliefs_count(bundled, tmp_path):
+    stays, harms = "Der Flughafen soll offen bleiben", "Die Maut schadet dem Handel"
+    (tmp_path / "codebook.csv").write_text(f"label\n{stays}\n{harms}\n", encoding="utf-8")
+    texts = [
+        "Der Mieterverein fordert die Schließung des Flughafens.",
+        "Die Handelskammer lehnt eine Schließung des Flughafens ab.",
+        "Die Handelskammer warnt, die Maut vertreibe die Kunden aus den Läden.",
+        "Laut dem Mieterverein schadet die Maut dem Handel nicht.",
+        "Der Flughafen liegt im Norden der Stadt.",
+    ]
+    articles = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
+    corpus = claims.read(write_jsonl(tmp_path / "articles.jsonl", articles))
+    found = bundled.detect(corpus, codebook=tmp_path / "codebook.csv")
+    assert [[(c.organization, c.polarity, *c.categories) for c in a.claims] for a in found] == [
+        [("Mieterverein", -1, stays)],
+        [("Handelskammer", 1, stays)],
+        [("Handelskammer", 1, harms)],
+        [("Mieterverein", -1, harms)],
+        [],
+    ]

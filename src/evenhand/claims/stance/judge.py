@@ -25,6 +25,7 @@ Key = TypeVar("Key")
 _MOST_CONCEPTS = 6  # judged for one passage
 # Of a passage that is known to be a statement, more concepts are judged, and relevance counts less.
 _MOST_TO_RANK, _LEAST_TO_RANK, _RELEVANCE_IN_RANK = 12, 0.002, 0.3
+_LEAST_TO_FIT = 0.02  # the relevance of all concepts together, below which it is off the topic
 
 
 def wording(concept: Concept) -> str:
@@ -68,14 +69,14 @@ class Judge:
             merge_adapter(matcher, self._model.adapter(f"{RETRIEVER}matcher."))
         return matcher
 
-    def relevance(self, passages: Sequence[Passage], are_statements: bool = False) -> Array:
+    def relevance(self, passages: Sequence[Passage]) -> Array:
         """Return, by passage and concept, the chance that this is what the passage is about."""
         if not passages:
             return np.zeros((0, len(self._codes)), np.float32)
         texts = [each.text for each in passages] + [each.context for each in passages]
         logits = self._matcher(*self._embed(texts).chunk(2), self._centres)
-        chances: Array = logits[:, : -1 if are_statements else None].softmax(1).numpy()
-        return chances[:, : len(self._codes)]
+        chances: Array = logits.softmax(1).numpy()[:, :-1]
+        return chances
 
     def verdicts(
         self, passages: Sequence[Passage], relevance: Array, least: float | None = None
@@ -96,7 +97,9 @@ class Judge:
             either_side = float(np.logaddexp(logits[0], logits[2]) - logits[1])
             return either_side + _RELEVANCE_IN_RANK * math.log(chance)
 
-        relevance = self.relevance(passages, are_statements=True)
+        relevance = self.relevance(passages)
+        of_any = relevance.sum(1, keepdims=True)
+        relevance = np.where(of_any >= _LEAST_TO_FIT, relevance / (of_any + 1e-12), 0)
         pairs = shortlist(relevance, _LEAST_TO_RANK, _MOST_TO_RANK)
         return self._scored(passages, relevance, pairs, log_odds)
 

@@ -31,9 +31,8 @@ if TYPE_CHECKING:
     from evenhand.claims.stance.backends import Array
     from evenhand.claims.stance.judge import Judge
 
-# A person marked the passage, so its likeliest concept is taken unless it is plainly wrong.
-_LEAST_FOR_A_PERSONS_CLAIM = 0.03
-_LEAST_FOR_A_SECOND_CONCEPT = 0.8
+_LEAST_FOR_A_PERSONS_FURTHER_CONCEPT = 0.8  # the likeliest is always taken
+_LEAST_FOR_A_FURTHER_CONCEPT = 0.5
 
 
 @dataclass
@@ -103,7 +102,7 @@ class StanceCoder:
         passages = passages_of(article.text, article.sentences, places, self.masker(article.text))
         verdicts = self.judge.verdicts(passages, relevance[[each.sentence for each in said]])
         for statement, own in zip(said, verdicts, strict=True):
-            taken = self._above(own, self.model.config.threshold)
+            taken = _taken(own, self.model.config.threshold, _LEAST_FOR_A_FURTHER_CONCEPT)
             yield from (replace(statement, **verdict._asdict()) for verdict in taken)
             if not taken and statement.sentence in claims:
                 yield replace(statement, categories=())
@@ -116,15 +115,12 @@ class StanceCoder:
         passages = self.passages(predicted)
         of_model = iter(self.judge.verdicts(passages, self.judge.relevance(passages)))
         of_person = iter(self.likeliest(coded))
-        found = []
-        for is_model in by_model:
-            if is_model:
-                found.append(self._above(next(of_model), self.model.config.threshold))
-            else:
-                ranked = next(of_person)
-                best = self._above(ranked[:1], _LEAST_FOR_A_PERSONS_CLAIM)
-                found.append(best + self._above(ranked[1:], _LEAST_FOR_A_SECOND_CONCEPT))
-        return found
+        return [
+            _taken(next(of_model), self.model.config.threshold, _LEAST_FOR_A_FURTHER_CONCEPT)
+            if is_model
+            else _taken(next(of_person), 0, _LEAST_FOR_A_PERSONS_FURTHER_CONCEPT)
+            for is_model in by_model
+        ]
 
     def likeliest(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[Verdict]]:
         """Return a few concepts for each claim, the likeliest first, given that one is right."""
@@ -145,9 +141,14 @@ class StanceCoder:
         tagger = (language in info.languages and info.tagger) or RULES[language].tagger
         return Masker(Method.MASK_NAME, language, tagger if self.model.exact else in_int8(tagger))
 
-    @staticmethod
-    def _above(verdicts: Sequence[Verdict], least: float) -> list[Verdict]:
-        return [each for each in verdicts if (each.score or 0) >= least]
+
+def _taken(ranked: Sequence[Verdict], least: float, least_further: float) -> list[Verdict]:
+    """Return the verdicts that count. A further one needs more, as near concepts score alike."""
+    return [
+        each
+        for n, each in enumerate(ranked)
+        if (each.score or 0) >= (least_further if n else least)
+    ]
 
 
 def _is_predicted(article: Article, claim: Claim) -> bool:
