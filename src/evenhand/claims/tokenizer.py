@@ -92,12 +92,15 @@ class Tokenizer:
         masked = self.masker.mask(sentences, self.vocabulary.placeholder) if sentences else []
         return [[tuple(each.ids) for each in encode(_as_read(text)[0], overlap)] for text in masked]
 
-    def align(self, sentences: Sequence[str]) -> list[Aligned]:
-        """Return the tokens of `windows` with their words. A long sentence's don't overlap."""
-        hidden = self.masker.spans(sentences)
-        return [self._align(*each) for each in zip(sentences, hidden, strict=True)]
+    def align(self, sentences: Sequence[str], by_token: bool = False) -> list[Aligned]:
+        """Return the tokens of `windows` with their words. A long sentence's don't overlap.
 
-    def _align(self, sentence: str, hidden: list[Span]) -> Aligned:
+        With `by_token`, each token counts as a word.
+        """
+        hidden = self.masker.spans(sentences)
+        return [self._align(*each, by_token) for each in zip(sentences, hidden, strict=True)]
+
+    def _align(self, sentence: str, hidden: list[Span], by_token: bool) -> Aligned:
         placeholder = self.vocabulary.placeholder
         text, in_masked = _as_read(replace_spans(sentence, hidden, placeholder))
         in_sentence = [(n, n + 1) for n in range(len(sentence))]
@@ -112,7 +115,7 @@ class Tokenizer:
                 if word is None or start >= end:
                     words.append(None)
                     continue
-                if word != latest:
+                if by_token or word != latest:
                     spans.append(in_sentence[in_masked[start][0]])
                 spans[-1], latest = (spans[-1][0], in_sentence[in_masked[end - 1][1] - 1][1]), word
                 words.append(len(spans) - 1)

@@ -59,9 +59,9 @@ class FrozenStates:
             return self._encoder.begin(windows)
         return pad(list(map(self._stored, windows)), self._encoder.model.device)
 
-    def token_states(self, windows: Sequence[Window]) -> Iterator[tuple[Window, Tensor]]:
-        self.prepare(windows)
-        return ((window, self._stored(window)) for window in windows)
+    def of(self, window: Window) -> Tensor:
+        """Return the states of one window that was prepared."""
+        return self._stored(window) if self.layer else self._encoder.begin([window])[0][0]
 
     def _stored(self, window: Window) -> Tensor:
         query = self._store.execute("SELECT data FROM states WHERE ids = ?", (str(window),))

@@ -61,7 +61,8 @@ class Encoder(nn.Module):
             reached: Tensor = output.hidden_states[stop]
             return reached
         for index in range(start, stop):
-            states = self.model.encoder.layer[index](states, mask[:, None, None, :])
+            visible = mask if mask.ndim == 4 else mask[:, None, None, :]
+            states = self.model.encoder.layer[index](states, visible)
         return states
 
     def summarise(self, states: Tensor, mask: Tensor, start: int) -> Tensor:

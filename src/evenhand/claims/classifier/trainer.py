@@ -107,7 +107,7 @@ def fit(
     with progress(task, len(batches), first_step) as advance:
         for step in range(first_step, len(batches)):
             torch.manual_seed(recipe.seed + step)  # so that a resumed run draws the same dropout
-            optimiser.param_groups[0]["lr"] = recipe.learning_rate * _ramp(step, len(batches))
+            optimiser.param_groups[0]["lr"] = recipe.learning_rate * ramp(step, len(batches))
             with mixed_precision(device):
                 states, mask = frozen.batch([example.window for example in batches[step]])
                 features = classifier.encoder.summarise(states, mask, frozen.layer)
@@ -130,7 +130,7 @@ def fit(
     classifier.head.bias.data[1] += math.log(share_of_non_claims)
 
 
-def _ramp(step: int, steps: int) -> float:
+def ramp(step: int, steps: int) -> float:
     """Return the learning rate's factor, which rises linearly and then falls linearly."""
     return min(1.0, (step + 1) / (_WARM_UP * steps), (steps - step) / ((1 - _WARM_UP) * steps))
 
