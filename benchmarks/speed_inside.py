@@ -7,16 +7,17 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from evenhand import claims
-from evenhand.claims.batch.detect import DetectJob, Numbered, Result, Results, packed, run
-from evenhand.claims.detector import open_detector
-from evenhand.claims.detector_v1.config import BUNDLED, Blend
 from evenhand.claims.detector_v1.storage import (
     load_model,
     save_model,
     weights_fingerprint,
     without_parts,
 )
+
+from evenhand import claims
+from evenhand.claims.batch.detect import DetectJob, Numbered, Result, Results, packed, run
+from evenhand.claims.detector import open_detector
+from evenhand.claims.detector_v1.config import BUNDLED, Blend
 from evenhand.claims.formats.destination import Destination
 from evenhand.claims.languages import RULES
 

@@ -61,7 +61,9 @@ def _named(article: Article, claims: list[Claim]) -> list[Claim]:
         return []
     resolver, named = SplitArticle.of(article).resolver(None, ()), []
     for claim in claims:
-        actors = resolver.actors([Mention(claim.actor_span, claim.actor_kind)] * bool(claim.actor_span))
+        actors = resolver.actors(
+            [Mention(claim.actor_span, claim.actor_kind)] * bool(claim.actor_span)
+        )
         named.append(claim.model_copy(update={"actor": actors[0].name if actors else None}))
     return named
 

@@ -11,14 +11,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol, cast, runtime_checkable
 
+from evenhand.claims import model_folder
 from evenhand.claims.actors.affiliations import Affiliations
-from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.codebook import Codebook, read_codebook
 from evenhand.claims.coder import Coder, CoderInfo, SplitArticle, code_corpus
 from evenhand.claims.corpus import Corpus, describe, for_training, spool
 from evenhand.claims.detector_v1 import config as v1
+from evenhand.claims.detector_v2 import config as v2
 from evenhand.claims.gold import coded_articles, fingerprint
-from evenhand.claims.languages import Language, main_language
+from evenhand.claims.languages import Language
 from evenhand.claims.llm.consent import destination
 from evenhand.claims.llm.llm_coder import CONTEXT, PARALLEL, LlmCoder, read_rules
 from evenhand.claims.llm.server import Address
@@ -26,11 +27,14 @@ from evenhand.claims.methods import Method
 from evenhand.claims.stance.model import StanceModel
 from evenhand.claims.stance.stance_coder import StanceCoder
 from evenhand.errors import EvenhandError
+from evenhand.hub import load_pretrained
 from evenhand.runs import absolute_if_folder, check_output_folder, replacing_folder, resumable
 
 log = logging.getLogger(__name__)
 
-BUNDLED = v1.BUNDLED
+BUNDLED, FIRST_BUNDLED = v2.BUNDLED, v1.BUNDLED
+_FORMATS: dict[int, type[v1.ModelConfig | v2.ModelConfig]] = {1: v1.ModelConfig, 2: v2.ModelConfig}
+_GERMAN_BERT_WORDS = 30_000
 _STANCE = "stance"  # the folder, inside a detector's, of a stance model that is its own
 
 Location = str | PathLike[str]
@@ -136,7 +140,7 @@ def load(
     device: str | None = None,
     exact: bool = False,
 ) -> Detector:
-    """Load a saved detector, or the bundled German one.
+    """Load a saved detector, or the bundled one for German, English and French.
 
     Args:
         model: The folder that `train` or `Detector.save` wrote. By default, the bundled detector.
@@ -203,15 +207,37 @@ def open_detector(
     exact: bool = False,
 ) -> Detector:
     """Return the detector in a model's folder. Its pretrained models load when first used."""
-    from evenhand.claims.detector_v1.predict import CoderV1
-    from evenhand.claims.detector_v1.storage import load_model
+    folder = _bundled_for(encoder) if model is None else Path(model)
+    config = model_folder.read_config(folder, _FORMATS)
+    weights = model_folder.load_weights(folder, config.weights_fingerprint)
+    replacements = map(_named, (encoder, tagger, embedder))
+    if isinstance(config, v1.ModelConfig):
+        from evenhand.claims.detector_v1.predict import CoderV1
 
-    folder = BUNDLED if model is None else Path(model)
-    config, weights = load_model(folder)
-    coder = CoderV1(config, weights, device, exact, *map(_named, (encoder, tagger, embedder)))
+        coder: Coder = CoderV1(config, weights, device, exact, *replacements)
+    else:
+        from evenhand.claims.detector_v2.predict import CoderV2
+
+        coder = CoderV2(config, weights, device, exact, *replacements)
     own = folder / _STANCE if (folder / _STANCE).is_dir() else None
     stance = _stance_model(own, stance_encoder, embedder, device, exact)
     return Detector(coder, stance, own is not None)
+
+
+def _bundled_for(encoder: Location | None) -> Path:
+    """A command from the first release that names German BERT's folder still gets its detector."""
+    if not encoder:
+        return BUNDLED
+    from transformers import AutoConfig
+
+    if getattr(load_pretrained(AutoConfig, str(encoder)), "vocab_size", 0) != _GERMAN_BERT_WORDS:
+        return BUNDLED
+    log.warning(
+        "'%s' is German BERT, so the earlier German detector is used. The present one builds on %s.",
+        encoder,
+        v2.bundled_config().recipe.encoder,
+    )
+    return FIRST_BUNDLED
 
 
 def _stance_model(
@@ -231,13 +257,13 @@ def _named(pretrained: Location | None) -> str | None:
 
 def read_info(folder: Path) -> CoderInfo:
     """Return what a model's folder says of its coder, without reading its weights."""
-    return v1.read_config(folder).info()
+    return model_folder.read_config(folder, _FORMATS).info()
 
 
 def training_options(folder: Path) -> dict[str, Any]:
     """Return the arguments of `train` that would make another detector like the one in `folder`."""
-    options = {"method", "encoder", "tagger", "language", "full", "layers", "epochs"}
-    return v1.read_config(folder).recipe.model_dump(include={*options, "learning_rate"})
+    recipe = model_folder.read_config(folder, _FORMATS).recipe
+    return (recipe if isinstance(recipe, v2.Recipe) else v2.Recipe.of_paper(recipe)).options()
 
 
 def train(
@@ -251,6 +277,7 @@ def train(
     tagger: Location | None = None,
     language: Language | None = None,
     full: bool = False,
+    afresh: bool = False,
     layers: int | None = None,
     epochs: int | None = None,
     learning_rate: float | None = None,
@@ -260,37 +287,46 @@ def train(
     out: Location | None = None,
     force: bool = False,
 ) -> Detector:
-    """Train a detector by one of the paper's five methods.
+    """Train a detector, with the actors, polarity and categories that the claims are coded with.
 
-    It also learns the actors, polarity and categories that the claims are coded with.
+    By default the bundled detector is trained further. With `encoder`, `full` or a method that
+    masks no names, the paper's classifier is trained, which reads each sentence alone.
 
     Args:
         corpus: The coded articles. A review project's random sample is left out.
         method: `standard`, `mask-name`, `mask-name-pron`, `adversarial` or `sample-weighting`.
         codebook: A table of the categories, which gives their hierarchy and their descriptions.
             With one, the stance model is adapted to the coding too.
-        encoder: The pretrained encoder's hub name or folder. By default, the language's BERT.
+        encoder: The pretrained encoder's hub name or folder. The paper's classifier takes the
+            language's BERT by default.
         embedder: The hub name or folder of the sentence embedder that categories are learned with.
         stance_encoder: A folder with the pretrained encoder that the stance model builds on.
         tagger: The person tagger: `bundled`, `spacy`, `spacy:PIPELINE`, or a token classifier's hub
             name or folder. By default, the language's own.
-        language: `de`, `en` or `fr`. By default, that of most articles.
+        language: `de`, `en` or `fr`. By default each article's own, or for the paper's
+            classifier that of most articles.
         full: Whether to fine-tune every weight on every sentence, as the paper does, and not LoRA.
-        layers: How many of the top layers get LoRA. The default is 2.
+        afresh: Whether to train the bundled kind of detector from the pretrained encoder alone.
+            That takes thousands of claims, and the bundled one's terms then don't apply.
+        layers: How many of the top layers get LoRA. The default is 2, or 7 with `afresh`.
         epochs: How often to pass over the claims. The default is 2.
-        learning_rate: The peak learning rate. The default is 1e-3, or 3e-5 with `full`.
+        learning_rate: The peak learning rate. The default is 3e-4 from the bundled detector, 3e-5
+            with `full`, and else 1e-3.
         coder: Whose coding to learn from. By default, each article's first complete reference one.
         seed: The seed of every random choice.
         device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, CUDA if it works, or else the CPU.
         out: A folder to save the detector to. With one, a run that was interrupted resumes.
         force: Whether to replace what is in `out`, and to discard another run's unfinished work.
     """
-    from evenhand.claims.detector_v1.train import train_coder
+    from evenhand.claims.detector_v2.recipes import recipe_for
+    from evenhand.claims.detector_v2.train import train_coder
 
     articles = coded_articles(for_training(corpus), coder)
     book = read_codebook(codebook) if codebook else None
-    recipe = TrainingConfig.with_defaults(
-        language or main_language(articles),
+    recipe = recipe_for(
+        articles,
+        language,
+        afresh,
         method=Method(method),
         encoder=encoder,
         tagger=tagger,
@@ -301,7 +337,11 @@ def train(
         seed=seed,
     )
     folder = None if out is None else Path(out)
-    manifest = {"job": "claims train", "corpus": fingerprint(articles), **recipe.model_dump()}
+    manifest = {
+        "job": "claims train",
+        "corpus": fingerprint(articles),
+        **recipe.model_dump(mode="json"),
+    }
     with resumable(folder, manifest, force) as work:
         trained = train_coder(articles, describe(corpus), recipe, book, embedder, device, work)
         stance = _stance_model(None, stance_encoder, embedder, device)

@@ -130,7 +130,10 @@ def claim_scores(articles: Sequence[CodedArticle], scores: Scores) -> NDArray[np
 def best_threshold(
     articles: Sequence[CodedArticle], scores: Scores, min_precision: float = 0.0
 ) -> float:
-    """Return the threshold with the best F2 by claim, among those that are precise enough."""
+    """Return the threshold with the best F2 by claim, among those that are precise enough.
+
+    A model that is less precise than that at its best F1 need only be as precise as there.
+    """
     of_claims = np.sort(claim_scores(articles, scores))
     of_sentences = np.concatenate(scores)
     of_right = np.sort(of_sentences[np.concatenate([article.is_claim for article in articles])])
@@ -143,5 +146,7 @@ def best_threshold(
     precision = reaching(of_right) / reaching(np.sort(of_sentences)).clip(1)
     recall = reaching(of_claims) / len(of_claims)
     f2 = 5 * precision * recall / (4 * precision + recall).clip(1e-12)
-    score = np.where(precision >= min_precision, f2, precision - 1)
-    return float(candidates[score.argmax()]) if len(candidates) else 0.5
+    if not len(candidates):
+        return 0.5
+    balanced = (precision * recall / (precision + recall).clip(1e-12)).argmax()
+    return float(candidates[(f2 * (precision >= min(min_precision, precision[balanced]))).argmax()])

@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from evenhand.claims.detector_v1.dataset import actor_annotations
 
 from evenhand import EvenhandError, claims
-from evenhand.claims.detector_v1.dataset import actor_annotations
 from evenhand.claims.gold import coded_articles
 from evenhand.claims.schema import Article
 from tests.toy import CODEBOOK, FIXTURES, TINY_ENCODER, read_jsonl, toy_debate, write_jsonl

@@ -1,7 +1,7 @@
 """The output of the frozen layers, computed once and shared by all epochs, folds and methods."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,19 +17,13 @@ from evenhand.progress import progress
 class FrozenStates:
     """The states that enter `layer`. They are kept on disk, which bounds memory and resumes."""
 
-    def __init__(
-        self, encoder: Encoder, layer: int, folder: Path, below: "FrozenStates | None" = None
-    ) -> None:
-        """Open the store. `below` keeps a lower layer's states too, at no further work."""
-        self.layer = layer
-        self._encoder, self._below = encoder, below
+    def __init__(self, encoder: Encoder, layer: int, folder: Path) -> None:
+        self.layer, self._encoder = layer, encoder
         self._store = sqlite3.connect(folder / f"states-{layer}.sqlite")
         self._store.execute("CREATE TABLE IF NOT EXISTS states (ids TEXT PRIMARY KEY, data BLOB)")
 
     def close(self) -> None:
         self._store.close()
-        if self._below:
-            self._below.close()
 
     @torch.no_grad()
     def prepare(self, windows: Sequence[Window]) -> None:
@@ -38,13 +32,10 @@ class FrozenStates:
         stored = {ids for (ids,) in self._store.execute("SELECT ids FROM states")}
         missing = [window for window in set(windows) if str(window) not in stored]
         self._encoder.eval()
-        if below := self._below:
-            below.prepare(missing)
         with progress(f"Tokens through layer {self.layer}", sum(map(len, missing))) as advance:
             for batch in batches_by_length(missing):
                 with mixed_precision(self._encoder.model.device):
-                    lower = below.batch(batch) if below else self._encoder.begin(batch)
-                    states = self._encoder.advance(*lower, below.layer if below else 0, self.layer)
+                    states = self._encoder.advance(*self._encoder.begin(batch), 0, self.layer)
                 rows = zip(batch, states.half().cpu().numpy(), strict=True)
                 with self._store:
                     self._store.executemany(

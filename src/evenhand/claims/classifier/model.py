@@ -24,22 +24,25 @@ def fingerprint_of(words: nn.Embedding) -> str:
 class Encoder(nn.Module):
     """A pretrained encoder that can be run a few layers at a time.
 
-    So frozen layers run once, not once an epoch, and clear non-claims can leave early.
+    So frozen layers run once, and not once an epoch.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, depth: int | None = None) -> None:
+        """Load it. With `depth`, the layers above so many are dropped."""
         super().__init__()
         self.model = load_pretrained(AutoModel, name, dtype=torch.float32)
         config = self.model.config
         if config.is_encoder_decoder or self.model.main_input_name != "input_ids":
             raise EvenhandError(f"'{name}' is not a text encoder. Choose one that is like BERT.")
         self.hidden_size: int = config.hidden_size
-        self.num_layers: int = config.num_hidden_layers
-        # The middle of an encoder knows its syntax, and LoRA on the top layers leaves it unchanged.
-        self.middle_layer = (self.num_layers + 1) // 2
         self.sliceable = config.model_type in _SLICEABLE
         if self.sliceable:
             self.model.pooler = None
+            self.model.encoder.layer = self.model.encoder.layer[:depth]
+            config.num_hidden_layers = len(self.model.encoder.layer)
+        self.num_layers: int = config.num_hidden_layers
+        # The middle of an encoder knows its syntax, and LoRA on the top layers leaves it unchanged.
+        self.middle_layer = (self.num_layers + 1) // 2
 
     def fingerprint(self) -> str:
         """Return a digest that tells pretrained encoders apart, whatever their names or folders."""

@@ -142,26 +142,21 @@ _FEWEST_THRESHOLD_CLAIMS = 10
 class Trainer:
     """One classifier in the making. Close it to release the files in `work`."""
 
-    def __init__(
-        self, recipe: TrainingConfig, work: Path, device: torch.device, for_heads: bool = False
-    ) -> None:
-        """Load the encoder. `for_heads` also keeps the states of its middle layer."""
+    def __init__(self, recipe: TrainingConfig, work: Path, device: torch.device) -> None:
         self.recipe = recipe
         encoder = Encoder(recipe.encoder)
         self.encoder_fingerprint = encoder.fingerprint()
         self.tokenizer = Tokenizer(Vocabulary.of(recipe.encoder), recipe.masker())
         self.tokenizer.windows(["A tagger that can't be loaded fails here, before any work."])
         self.classifier = trainable_classifier(encoder, recipe).to(device)
-        top, middle = frozen_layers(encoder, recipe), encoder.middle_layer
-        below = FrozenStates(encoder, middle, work) if for_heads and middle < top else None
-        self.frozen = FrozenStates(encoder, top, work, below)
+        self.frozen = FrozenStates(encoder, frozen_layers(encoder, recipe), work)
 
     def close(self) -> None:
         self.frozen.close()
 
     def train(self, articles: Sequence[CodedArticle], checkpoint: Path, task: str) -> float:
         """Fit the classifier, and return a threshold from articles that it was not fitted on."""
-        fitted, held_out = _set_aside_for_threshold(articles, self.recipe.seed)
+        fitted, held_out = set_aside_for_threshold(articles, self.recipe.seed)
         examples = self.examples(fitted, count_actors(all_claims(articles)))
         fit(self.classifier, examples, self.recipe, self.frozen, checkpoint, task)
         return best_threshold(held_out, self.score(held_out)) if held_out else 0.5
@@ -211,7 +206,7 @@ def sentence_labels(
     ]
 
 
-def _set_aside_for_threshold(
+def set_aside_for_threshold(
     articles: Sequence[CodedArticle], seed: int
 ) -> tuple[Sequence[CodedArticle], Sequence[CodedArticle]]:
     # A source of claims alone, or a partial coding, would flatter precision.
@@ -223,5 +218,5 @@ def _set_aside_for_threshold(
     enough = len(all_claims(held_out)) >= _FEWEST_THRESHOLD_CLAIMS
     if enough and has_both_classes(held_out) and has_both_classes(rest):
         return rest, held_out
-    log.warning("Too few completely coded articles to choose a threshold on; it stays at 0.5.")
+    log.warning("Too few completely coded articles to choose a threshold on; it stays as it is.")
     return articles, []

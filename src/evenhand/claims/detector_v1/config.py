@@ -1,18 +1,16 @@
 """A detector's model.json: all that is known of it without loading torch."""
 
 import hashlib
-import json
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from evenhand import bundled
 from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.coder import CoderInfo
-from evenhand.errors import EvenhandError, describe_invalid
+from evenhand.claims.model_folder import CategoryConfig, read_config
 
 _USUAL_SENTENCES = 2  # imagined beside every article's own, so that a short one counts as usual
 
@@ -49,13 +47,9 @@ FORMAT_VERSION = 1
 BUNDLED = bundled.FOLDER / "detector-de"
 
 
-class CategoryConfig(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    embedder: str
-    codes: list[str]
-    parents: dict[str, str]  # a subcategory's major category
-    threshold: float
+def exit_part(layer: int) -> str:
+    """Return how the names of an exit's weights begin."""
+    return f"exits.{layer}."
 
 
 class ModelConfig(BaseModel):
@@ -81,7 +75,6 @@ class ModelConfig(BaseModel):
 
     def info(self) -> CoderInfo:
         settings = self.recipe.model_dump(mode="json", include={"method", "encoder", "tagger"})
-        learned = self.categories
         return CoderInfo(
             name=self.coder,
             settings=settings | {"threshold": self.threshold},
@@ -89,34 +82,12 @@ class ModelConfig(BaseModel):
             languages=(self.recipe.language,),
             tagger=self.recipe.tagger,
             threshold=self.threshold,
-            categories={c: learned.parents.get(c, c) for c in learned.codes} if learned else {},
+            categories=self.categories.majors() if self.categories else {},
             actor_counts=self.actor_counts,
             training_articles=frozenset(self.training_articles),
             inherited_articles=frozenset(
-                read_config(BUNDLED).training_articles if self.builds_on else ()
+                read_config(BUNDLED, {FORMAT_VERSION: ModelConfig}).training_articles
+                if self.builds_on
+                else ()
             ),
         )
-
-
-def read_config(folder: Path) -> ModelConfig:
-    record = folder / "model.json"
-    if not record.is_file():
-        raise EvenhandError(
-            f"{folder} is not a detector: it has no model.json. Give --model the folder that "
-            "`evenhand claims train` wrote, or leave it out for the bundled German one."
-        )
-    try:
-        fields = json.loads(record.read_text(encoding="utf-8"))
-        if fields["format_version"] != FORMAT_VERSION:
-            raise EvenhandError(
-                f"{record} has format_version {fields['format_version']!r}, and this release "
-                f"reads {FORMAT_VERSION}. Upgrade Evenhand."
-            )
-        return ModelConfig.model_validate(fields)
-    except ValidationError as error:
-        raise EvenhandError(
-            f"{record}: {describe_invalid(error)}. Undo the change, or upgrade Evenhand if a newer "
-            "release wrote it."
-        ) from None
-    except (ValueError, KeyError, TypeError):
-        raise EvenhandError(f"{record} is damaged. Copy the model again, or retrain it.") from None

@@ -8,7 +8,6 @@ from functools import cached_property
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from evenhand.claims.actors.resolver import Mention
 from evenhand.claims.classifier.config import TrainingConfig
@@ -156,30 +155,25 @@ class BiLSTM(nn.Module):
         self.opening = nn.Parameter(torch.zeros(WIDTH))
         self.onward = nn.LSTM(WIDTH, WIDTH // 2, batch_first=True)
         self.backward = nn.LSTM(WIDTH, WIDTH // 2, batch_first=True)
-        self.dropout = nn.Dropout(0.3)
-        for table in (self.roles, self.marks):
-            nn.init.normal_(table.weight, std=0.3)
 
     def forward(
         self, passages: Sequence[Passage], marks: Sequence[Sequence[int]]
     ) -> tuple[Tensor, Tensor]:
         """Return features and their mask. Position 0 precedes the passage: word n is at n + 1."""
         states = torch.cat([each.states() for each in passages])
-        if self.training:  # whole dimensions: a draw for every value would take most of the time
-            states = states * self.dropout(states.new_ones(states.shape[1]))
 
         def flat(rows: Sequence[Sequence[int]]) -> Tensor:
             return torch.tensor([x for row in rows for x in row], dtype=torch.long)
 
         words = self.narrow(states) + self.roles(flat([each.roles for each in passages]))
-        words = self.dropout(words) + self.marks(flat(marks))
+        words = words + self.marks(flat(marks))
         rows = words.split([len(each) for each in passages])
         inputs, mask = pad([torch.cat([self.opening[None], row]) for row in rows], states.device)
         # Each row is reversed within its own length, so padding never reaches a real word.
         order = (mask.sum(1, keepdim=True) - 1 - torch.arange(mask.shape[1])).abs()
         mirror = (torch.arange(len(passages))[:, None], order)
         both = self.onward(inputs)[0], self.backward(inputs[mirror])[0][mirror]
-        return self.dropout(torch.cat(both, -1)), mask
+        return torch.cat(both, -1), mask
 
 
 # The actor head: points at the words that name a claim's actors.
@@ -187,9 +181,6 @@ class BiLSTM(nn.Module):
 _NEVER = -1e4  # the score of padding
 _LONGEST_NAME = 10  # words
 _FURTHER_ACTOR = 0.4  # the probability from which a second mention counts
-
-
-PointerExample = tuple[Passage, list[Mention]]
 
 
 class ActorPointer(nn.Module):
@@ -200,31 +191,6 @@ class ActorPointer(nn.Module):
         self.start = nn.Sequential(nn.Linear(WIDTH, 96), nn.GELU(), nn.Linear(96, 2))
         # For a start and an end: whether they fit, and the kind of actor.
         self.end = nn.Sequential(nn.Linear(2 * WIDTH, 96), nn.GELU(), nn.Linear(96, 1 + len(KINDS)))
-
-    def loss(self, examples: Sequence[PointerExample]) -> Tensor:
-        passages = [passage for passage, _ in examples]
-        features, mask, starts = self._starts(passages)
-        names = [
-            (row, passage.words_in(mention.span), mention.kind)
-            for row, (passage, mentions) in enumerate(examples)
-            for mention in mentions
-        ]
-        wanted = torch.zeros(mask.shape)
-        for row, words, _ in names:
-            wanted[row, words[0] + 1] = 1
-        wanted[wanted.sum(1) == 0, 0] = 1  # position 0: nobody
-        loss = cross_entropy(starts[..., 0], wanted / wanted.sum(1, keepdim=True), reduction="sum")
-        any_start = starts[..., 1][mask]
-        loss += binary_cross_entropy_with_logits(any_start, wanted[mask], reduction="sum") / 2
-        if names:
-            ends, kinds = self._ends(passages, features, [(row, w[0]) for row, w, _ in names])
-            longest = (ends > _NEVER).sum(1) - 1
-            last = torch.tensor([len(words) - 1 for _, words, _ in names]).minimum(longest)
-            coded = torch.tensor([KINDS.index(kind) if kind else -1 for *_, kind in names])
-            guessed = kinds[torch.arange(len(names)), last]
-            loss += cross_entropy(ends, last, reduction="sum")
-            loss += cross_entropy(guessed, coded, ignore_index=-1, reduction="sum") / 2
-        return loss / len(examples)
 
     @torch.inference_mode()
     def find(self, passages: Sequence[Passage]) -> list[list[Mention]]:
@@ -282,13 +248,6 @@ class Stance:
     actor: Span | None  # two actors in one sentence may disagree
 
 
-@dataclass(frozen=True)
-class PolarityExample:
-    stance: Stance
-    polarity: Polarity
-    weight: float  # so that the rarer class counts as much as the other
-
-
 class PolarityHead(nn.Module):
     def __init__(self, hidden_size: int) -> None:
         super().__init__()
@@ -304,12 +263,6 @@ class PolarityHead(nn.Module):
         features, mask = self.reader([each.passage for each in stances], marks)
         logits: Tensor = self.against(features.masked_fill(~mask[..., None], -torch.inf).amax(1))
         return logits[:, 0]
-
-    def loss(self, examples: Sequence[PolarityExample]) -> Tensor:
-        logits = self([each.stance for each in examples])
-        against = logits.new_tensor([each.polarity == -1 for each in examples])
-        weights = logits.new_tensor([each.weight for each in examples])
-        return binary_cross_entropy_with_logits(logits, against, weights)
 
     @torch.inference_mode()
     def decide(self, stances: Sequence[Stance]) -> list[Polarity]:
@@ -327,6 +280,3 @@ class Heads(nn.Module):
         self.polarity = PolarityHead(hidden_size) if "polarity" in stored else None
         self.load_state_dict(weights)
         self.eval()
-
-    def weights(self) -> dict[str, Tensor]:
-        return {name: weight.half() for name, weight in self.state_dict().items()}

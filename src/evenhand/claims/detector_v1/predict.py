@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+import torch
 from torch import Tensor
 
 from evenhand.claims.actors.resolver import Actor, ActorResolver, Mention
@@ -24,7 +25,7 @@ from evenhand.claims.coder import (
 )
 from evenhand.claims.detector_v1.backends import load_backend
 from evenhand.claims.detector_v1.cascade import Backend, Cascade, HiddenStateCache, Sentence
-from evenhand.claims.detector_v1.config import ModelConfig
+from evenhand.claims.detector_v1.config import ModelConfig, exit_part
 from evenhand.claims.detector_v1.heads import (
     Heads,
     Neighbour,
@@ -35,14 +36,16 @@ from evenhand.claims.detector_v1.heads import (
     neighbourhood,
     own_sentences,
 )
-from evenhand.claims.detector_v1.storage import CATEGORIES, HEADS, part_of, save_model
 from evenhand.claims.masking.taggers import in_int8
+from evenhand.claims.methods import Method
+from evenhand.claims.model_folder import CATEGORIES, HEADS, part_of, save_model
 from evenhand.claims.schema import Article, Claim, Polarity
 from evenhand.claims.tokenizer import Tokenizer
+from evenhand.errors import EvenhandError
 from evenhand.threads import one_thread, thread_pool
 
 if TYPE_CHECKING:
-    from evenhand.claims.detector_v1.category_model import Categoriser
+    from evenhand.claims.categories.ridge import Categoriser
 
 _SENTENCES_AT_ONCE = 1500
 _BATCH_SIZE = 32
@@ -73,6 +76,14 @@ class CoderV1:
     encoder: str | None = None
     tagger: str | None = None
     embedder: str | None = None
+
+    def __post_init__(self) -> None:
+        for layer in [*self.config.exits, *self.config.shortcuts]:
+            if not part_of(self.weights, exit_part(layer)):
+                raise EvenhandError(
+                    f"model.json names an exit after layer {layer}, which the detector does not "
+                    "have. Undo the change."
+                )
 
     @cached_property
     def info(self) -> CoderInfo:
@@ -142,12 +153,10 @@ class CoderV1:
             return None
         # Only now are scikit-learn and transformers worth their time to import.
         from evenhand.claims.categories.embeddings import Embedder
-        from evenhand.claims.detector_v1.category_model import Categoriser
+        from evenhand.claims.categories.ridge import Categoriser
 
         embedder = Embedder(self.embedder or learned.embedder, self.backend.device)
-        return Categoriser(
-            learned, part_of(self.weights, CATEGORIES), self._reader.masker, embedder
-        )
+        return Categoriser(learned, part_of(self.weights, CATEGORIES), embedder)
 
     def _start(
         self, chunk: list[SplitArticle], select: Select | None, driver: Executor, pool: Executor
@@ -188,7 +197,15 @@ class CoderV1:
         return predictions
 
     def _categories(self, texts: Sequence[str], words: Mapping[str, Words]) -> list[list[str]]:
-        return self._categoriser.assign(texts, words) if self._categoriser else [[] for _ in texts]
+        if not (self._categoriser and texts):
+            return [[] for _ in texts]
+        from evenhand.claims.categories.ridge import Features
+
+        masked = replace(self._reader.masker, method=Method.MASK_NAME).mask(texts, "X")
+        states = [words[text].states.float() for text in texts]
+        context = torch.stack([each.sum(0) / max(1, len(each)) for each in states]).numpy()
+        embedding = self._categoriser.embedder.embed(masked)
+        return self._categoriser.assign(Features(masked, embedding, context))
 
     def _select(
         self, article: SplitArticle, scores: Sequence[float], select: Select | None

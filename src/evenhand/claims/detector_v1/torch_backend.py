@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from evenhand.claims.classifier.model import Classifier, Encoder
 from evenhand.claims.detector_v1.cascade import IDS, Array, Rows
-from evenhand.claims.detector_v1.config import ModelConfig
-from evenhand.claims.detector_v1.storage import CATEGORIES, HEADS, exit_part, without_parts
+from evenhand.claims.detector_v1.config import ModelConfig, exit_part
+from evenhand.claims.model_folder import CATEGORIES, HEADS, without_parts
 from evenhand.claims.tokenizer import Vocabulary, Window, batches_by_length, pad
 from evenhand.device import exclusive
 from evenhand.errors import EvenhandError

@@ -123,7 +123,9 @@ class Fitting:
                 )
             if heads.actors and (actors := _actors(examples)):
                 total += _ACTOR_SHARE * heads.actors.loss(passage, actors)
-            for example, own in zip(examples, passage.top.split(list(passage.lengths)), strict=True):
+            for example, own in zip(
+                examples, passage.top.split(list(passage.lengths)), strict=True
+            ):
                 for mention, _, side in example.stances:
                     if heads.polarity and side:
                         against = heads.polarity(own, example.tokens_of(mention))

@@ -10,10 +10,11 @@ import torch
 
 from evenhand.claims.codebook import Codebook, Concept
 from evenhand.claims.coder import Verdict
+from evenhand.claims.int8.network import Array
 from evenhand.claims.schema import Polarity
 from evenhand.claims.sentences import normalise
 from evenhand.claims.stance.adapters import merge_adapter
-from evenhand.claims.stance.backends import Array, CrossEncoderNetwork, RetrieverNetwork
+from evenhand.claims.stance.backends import CrossEncoderNetwork, RetrieverNetwork
 from evenhand.claims.stance.matcher import Matcher, centres
 from evenhand.claims.stance.memo import Memo
 from evenhand.claims.stance.model import CROSS_ENCODER, RETRIEVER, StanceModel

@@ -28,7 +28,7 @@ from evenhand.claims.stance.model import StanceModel
 from evenhand.claims.stance.passages import Passage, passages_of
 
 if TYPE_CHECKING:
-    from evenhand.claims.stance.backends import Array
+    from evenhand.claims.int8.network import Array
     from evenhand.claims.stance.judge import Judge
 
 _LEAST_FOR_A_PERSONS_FURTHER_CONCEPT = 0.8  # the likeliest is always taken

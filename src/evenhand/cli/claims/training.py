@@ -33,6 +33,12 @@ def train(
     tagger: its.Tagger = None,
     language: its.Language = None,
     full: its.Full = False,
+    afresh: Annotated[
+        bool,
+        typer.Option(
+            "--afresh", help="Start from the pretrained encoder, not the bundled detector."
+        ),
+    ] = False,
     layers: its.Layers = None,
     epochs: its.Epochs = None,
     learning_rate: its.LearningRate = None,
@@ -53,6 +59,7 @@ def train(
         tagger=tagger,
         language=language,
         full=full,
+        afresh=afresh,
         layers=layers,
         epochs=epochs,
         learning_rate=learning_rate,

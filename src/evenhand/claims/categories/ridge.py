@@ -4,6 +4,8 @@ It has a closed form, so it takes seconds, and its leave-one-out predictions com
 threshold on. The kernel adds what claims share in spelling to how near they are in meaning.
 """
 
+import logging
+import random
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,15 +18,17 @@ from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from evenhand.claims.categories.embeddings import Embedder
-from evenhand.claims.detector_v1.config import CategoryConfig
-from evenhand.claims.detector_v1.heads import Words
-from evenhand.claims.masking.masker import Masker
-from evenhand.claims.methods import Method
+from evenhand.claims.codebook import Codebook
+from evenhand.claims.gold import CodedArticle, some
+from evenhand.claims.model_folder import CategoryConfig
 from evenhand.errors import EvenhandError
+
+log = logging.getLogger(__name__)
 
 Matrix = NDArray[np.float32]
 
 _RIDGE = 1.0
+_MOST_CATEGORISED = 10_000  # their kernel matrix takes 400 MB
 _IDF = "rarity"  # its key in the stored weights
 _SHARES = {"embedding": 0.65, "context": 0.35}  # of the similarity in meaning
 _N_GRAMS = HashingVectorizer(
@@ -39,9 +43,16 @@ class Features:
     context: Matrix  # the mean of the encoder's word states
 
 
-class CategoryModel:
-    def __init__(self, config: CategoryConfig, weights: Mapping[str, Tensor]) -> None:
-        self.config = config
+class Categoriser:
+    def __init__(
+        self, config: CategoryConfig, weights: Mapping[str, Tensor], embedder: Embedder
+    ) -> None:
+        if embedder.hidden_size != len(weights["embedding"]):
+            raise EvenhandError(
+                f"'{embedder.name}' is not the embedder that these categories were learned with. "
+                f"Give --embedder a folder that holds '{config.embedder}'."
+            )
+        self.config, self.embedder = config, embedder
         self._arrays = {name: weight.float().numpy() for name, weight in weights.items()}
 
     def assign(self, features: Features) -> list[list[str]]:
@@ -124,32 +135,54 @@ def _chosen(major_scores: Matrix, threshold: float) -> NDArray[np.bool_]:
     return chosen
 
 
-def category_features(
-    texts: Sequence[str], words: Mapping[str, Words], masker: Masker, embedder: Embedder
-) -> Features:
-    """Return features with names hidden, or a frequent actor would always get one topic."""
-    masked = Masker(Method.MASK_NAME, masker.language, masker.tagger).mask(texts, "X")
-    states = [words[text].states.float() for text in texts]
-    context = torch.stack([each.sum(0) / max(1, len(each)) for each in states])
-    return Features(masked, embedder.embed(masked), context.numpy())
+def coded_categories(
+    articles: Sequence[CodedArticle], codebook: Codebook | None, place: str
+) -> dict[str, set[str]]:
+    """Return the texts to learn from, each with its categories."""
+    categories = _categories_by_text(articles)
+    return _under_codebook(categories, codebook, place) if codebook else categories
 
 
-class Categoriser:
-    def __init__(
-        self,
-        config: CategoryConfig,
-        weights: Mapping[str, Tensor],
-        masker: Masker,
-        embedder: Embedder,
-    ) -> None:
-        if embedder.hidden_size != len(weights["embedding"]):
-            raise EvenhandError(
-                f"'{embedder.name}' is not the embedder that these categories were learned with. "
-                f"Give --embedder a folder that holds '{config.embedder}'."
-            )
-        self._model, self._masker, self._embedder = CategoryModel(config, weights), masker, embedder
+def _categories_by_text(articles: Sequence[CodedArticle]) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for article in articles:
+        for claim, indices in zip(article.claims, article.sentences_of_claims, strict=True):
+            if claim.categories and len(indices):  # whole sentences, as `detect` will see them
+                start, end = article.sentences[indices[0]][0], article.sentences[indices[-1]][1]
+                found.setdefault(article.text[start:end], set()).update(claim.categories)
+    if len(found) > _MOST_CATEGORISED:
+        log.warning(f"Categories are learned from {_MOST_CATEGORISED:,} of {len(found):,} claims.")
+        return dict(random.Random(0).sample(list(found.items()), _MOST_CATEGORISED))
+    return found
 
-    def assign(self, texts: Sequence[str], words: Mapping[str, Words]) -> list[list[str]]:
-        if not texts:
-            return []
-        return self._model.assign(category_features(texts, words, self._masker, self._embedder))
+
+def _under_codebook(
+    categories: Mapping[str, set[str]], codebook: Codebook, place: str
+) -> dict[str, set[str]]:
+    if not categories:
+        raise EvenhandError(
+            f"{place}: no claim has categories, so there is nothing to learn the codebook from. "
+            "Train without --codebook, and give it to `evenhand claims detect` or `label`, which "
+            "go by its descriptions."
+        )
+    # A claim may give a category by its label.
+    code_of = {label: code for code, label in codebook.labels.items()}
+    code_of |= {code: code for code in codebook.labels}
+    used = {code for each in categories.values() for code in each}
+    unknown = sorted(code for code in used if code.strip() not in code_of)
+    if len(unknown) == len(used):
+        raise EvenhandError(
+            f"{place}: none of its categories ({some(unknown, 5)}) is in the codebook. "
+            "Give --codebook the one that it was coded by, or leave the flag out."
+        )
+    if unknown:
+        log.warning("Not in the codebook, and learned all the same: %s", some(unknown))
+    # Each description is an example too, and the only one of a category that nobody has used.
+    described: dict[str, set[str]] = {}
+    for code, texts in codebook.texts.items():
+        for text in texts:
+            described.setdefault(text, set()).add(code)
+    return {
+        text: set(codebook.with_parents(code_of.get(code.strip(), code) for code in codes))
+        for text, codes in {**described, **categories}.items()
+    }

@@ -1,0 +1,224 @@
+"""Train a detector: settle its recipe, fit it, and choose its threshold and its categories."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+from torch import Tensor
+
+from evenhand.claims.categories.embeddings import Embedder
+from evenhand.claims.categories.ridge import coded_categories, fit_categories
+from evenhand.claims.classifier import trainer as paper
+from evenhand.claims.classifier.frozen_states import FrozenStates
+from evenhand.claims.classifier.model import Classifier, Encoder
+from evenhand.claims.codebook import Codebook
+from evenhand.claims.coder import SplitArticle
+from evenhand.claims.detector_v2 import config as stored
+from evenhand.claims.detector_v2.backend import load_encoder, vocabulary_for
+from evenhand.claims.detector_v2.config import ModelConfig, Recipe
+from evenhand.claims.detector_v2.examples import Labelled, Variation, labelled_articles, topics
+from evenhand.claims.detector_v2.model import Heads, middle_layer
+from evenhand.claims.detector_v2.predict import CoderV2
+from evenhand.claims.detector_v2.trainer import Fitting, plan_batches
+from evenhand.claims.gold import (
+    CodedArticle,
+    all_claims,
+    count_actors,
+    has_both_classes,
+    require_both_classes,
+)
+from evenhand.claims.languages import warn_of_other_languages
+from evenhand.claims.metrics import best_threshold
+from evenhand.claims.model_folder import (
+    CATEGORIES,
+    HEADS,
+    Weights,
+    load_weights,
+    part_of,
+    weights_fingerprint,
+    with_part,
+)
+from evenhand.claims.schema import text_digest
+from evenhand.device import claims_device, exclusive
+from evenhand.errors import EvenhandError
+from evenhand.progress import progress
+
+log = logging.getLogger(__name__)
+
+FEWEST_ACTORS, FEWEST_OF_A_POLARITY = 20, 5
+_FEWEST_HEAD_STEPS, _HEAD_RATE = 300, 2e-3  # for heads that start from nothing, on a fixed encoder
+_WANTED_PRECISION = 0.62  # a little over 0.6, as it was chosen to look good on those articles
+
+
+def train_coder(
+    articles: Sequence[CodedArticle],
+    place: str,
+    recipe: Recipe,
+    codebook: Codebook | None,
+    embedder: str | PathLike[str] | None,
+    device: str | None,
+    work: Path,
+) -> CoderV2:
+    categories = coded_categories(articles, codebook, place)
+    says_more = any(each.actor or each.polarity or each.categories for each in all_claims(articles))
+    if has_both_classes(articles) or recipe.afresh or not says_more:
+        require_both_classes(articles, place)
+    else:
+        log.warning(
+            f"{place} has only one class: it holds claims but no non-claims. The bundled detector "
+            "will find the claims; only their actors, polarity and categories are learned."
+        )
+    warn_of_other_languages(articles, recipe.languages)
+    embeddings, target = Embedder(embedder, device) if categories else None, claims_device(device)
+    held_out: Sequence[CodedArticle] = []
+    with exclusive(target):
+        if recipe.in_context:
+            fitted = articles
+            if has_both_classes(articles):
+                fitted, held_out = paper.set_aside_for_threshold(articles, recipe.seed)
+            weights, about = _in_context(fitted, recipe, target, work)
+        else:
+            weights, about = _as_in_the_paper(articles, recipe, target, work)
+    counts = count_actors(all_claims(articles)) + Counter(about.pop("actor_counts", {}))
+    config = ModelConfig(
+        recipe=recipe,
+        weights_fingerprint=weights_fingerprint(weights),
+        training_articles=sorted(text_digest(article.text) for article in articles),
+        actor_counts=dict(counts.most_common()),
+        **about,
+    )
+    coder, changes = CoderV2(config, weights, device), dict[str, Any]()
+    if held_out:
+        changes |= _calibration(coder, held_out)
+    if embeddings:
+        features = coder.category_features(list(categories), embeddings)
+        coded, parents = list(categories.values()), codebook.parents if codebook else {}
+        changes["categories"], learned = fit_categories(features, coded, parents, embeddings.name)
+        weights = with_part(weights, CATEGORIES, learned)
+    changes["weights_fingerprint"] = weights_fingerprint(weights)
+    return CoderV2(config.model_copy(update=changes), weights, device)
+
+
+def _in_context(
+    articles: Sequence[CodedArticle], recipe: Recipe, device: torch.device, work: Path
+) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """Return the weights, and what there is to store about them."""
+    labelled, variation = _read(articles, recipe)
+    learns_scores = has_both_classes(articles)
+    if recipe.afresh:
+        encoder, adapted = Encoder(recipe.encoder, recipe.depth), recipe.layers
+        about: dict[str, Any] = {"encoder_fingerprint": encoder.fingerprint(), "threshold": 0.5}
+    else:
+        base = stored.bundled_config()
+        encoder = load_encoder(base.recipe, recipe.encoder, base.encoder_fingerprint)
+        adapted = max(recipe.layers, base.recipe.layers)
+        inherited = {"encoder_fingerprint", "threshold", "offset", "actor_counts"}
+        about = base.model_dump(include=inherited) | {"builds_on": base.coder}
+    if not encoder.sliceable:
+        raise EvenhandError(
+            f"'{recipe.encoder}' is not built like BERT or RoBERTa, as --afresh needs. Without "
+            "that flag it trains the paper's classifier."
+        )
+    lora = recipe.for_paper().model_copy(update={"layers": adapted})
+    classifier = paper.trainable_classifier(encoder, lora)
+    adapter = {
+        n.replace(".default.", "."): w for n, w in _trainable(classifier, "encoder.").items()
+    }
+    if recipe.afresh:
+        heads = _new_heads(encoder, labelled, score=True)
+    else:
+        start = load_weights(stored.BUNDLED, base.weights_fingerprint)
+        heads = Heads.of(encoder.hidden_size, part_of(start, HEADS))
+        for name in adapter.keys() & start.keys():
+            adapter[name].data.copy_(start[name])
+    fixed = max(0, encoder.num_layers - recipe.layers) if learns_scores else encoder.num_layers
+    for layer in list(encoder.model.encoder.layer)[:fixed]:
+        layer.requires_grad_(False)
+    classifier.to(device).eval()  # LoRA's rank restrains it enough, and dropout is slow on a CPU
+    batches = plan_batches(variation, recipe.epochs, recipe.seed, learns_scores)
+    lowest = min(fixed, middle_layer(encoder.num_layers))
+    with closing(FrozenStates(encoder, lowest, work)) as frozen:
+        fitting = Fitting(encoder, heads.to(device), frozen, True, learns_scores)
+        checkpoint = work / "checkpoint.safetensors"
+        fitting.fit(batches, recipe.learning_rate, recipe.seed, checkpoint, "Training steps")
+    return with_part(_halved(adapter), HEADS, _halved(heads.state_dict())), about
+
+
+def _as_in_the_paper(
+    articles: Sequence[CodedArticle], recipe: Recipe, device: torch.device, work: Path
+) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    with closing(paper.Trainer(recipe.for_paper(), work, device)) as trainer:
+        threshold = trainer.train(articles, work / "checkpoint.safetensors", "Training steps")
+    weights, encoder = trainer.classifier.trained_weights(), trainer.classifier.encoder
+    labelled, variation = _read([each for each in articles if each.claims], recipe)
+    torch.manual_seed(recipe.seed)
+    heads = _new_heads(encoder.requires_grad_(False), labelled, score=False)
+    if heads.actors or heads.polarity:
+        batches = plan_batches(variation, 2, recipe.seed, with_scores=False)
+        batches *= max(3, _FEWEST_HEAD_STEPS // len(batches))
+        (own := work / "heads").mkdir(exist_ok=True)
+        with closing(FrozenStates(encoder, middle_layer(encoder.num_layers), own)) as frozen:
+            fitting = Fitting(encoder, heads.to(device), frozen, False, False)
+            task = "Learning actors and polarity"
+            fitting.fit(batches, _HEAD_RATE, recipe.seed, own / "checkpoint.safetensors", task)
+    about = {"encoder_fingerprint": trainer.encoder_fingerprint, "threshold": threshold}
+    return with_part(weights, HEADS, _halved(heads.state_dict())), about
+
+
+def _read(articles: Sequence[CodedArticle], recipe: Recipe) -> tuple[list[Labelled], Variation]:
+    vocabulary, labelled = vocabulary_for(recipe, recipe.encoder), []
+    with progress("Masking articles", len(articles)) as advance:
+        for each in labelled_articles(articles, vocabulary, recipe.masker_for):
+            labelled.append(each)
+            advance(1)
+    headings = topics(articles, [each.language for each in labelled], vocabulary)
+    return labelled, Variation(labelled, headings, vocabulary.window)
+
+
+def _new_heads(encoder: Encoder, articles: Sequence[Labelled], score: bool) -> Heads:
+    stances = [each for article in articles for own in article.examples for each in own.stances]
+    sides = Counter(each.polarity for each in stances)
+    has_actors = sum(bool(each.mention) for each in stances) >= FEWEST_ACTORS
+    has_polarity = min(sides[1], sides[-1]) >= FEWEST_OF_A_POLARITY
+    if not has_actors:
+        log.info(
+            "This detector will name only the actors that rules find. To learn others, it needs "
+            f"{FEWEST_ACTORS} claims whose actor is named nearby."
+        )
+    if not has_polarity:
+        log.info(
+            "This detector will leave polarity empty where no rule decides it. To learn it, it "
+            f"needs {FEWEST_OF_A_POLARITY} claims for and {FEWEST_OF_A_POLARITY} against."
+        )
+    return Heads(encoder.hidden_size, score, has_actors, has_polarity)
+
+
+def _trainable(model: Classifier, prefix: str) -> dict[str, Tensor]:
+    named = model.named_parameters()
+    return {name: each for name, each in named if each.requires_grad and name.startswith(prefix)}
+
+
+def _halved(weights: Weights) -> dict[str, Tensor]:
+    return {name: each.detach().cpu().half() for name, each in weights.items()}
+
+
+def _calibration(coder: CoderV2, articles: Sequence[CodedArticle]) -> dict[str, float]:
+    """Return the offset by which the scores add up to the number of claims, and the threshold."""
+    given, log_odds = (SplitArticle(a.id, a.text, a.sentences) for a in articles), []
+    with progress("Choosing the threshold", len(articles)) as advance:
+        for each in coder.predict(given, lambda *_: ()):
+            log_odds.append(logit(np.clip(each.scores or [], 1e-7, 1 - 1e-7)))
+            advance(1)
+    claims, every = sum(each.is_claim.sum() for each in articles), np.concatenate(log_odds)
+    shift = float(brentq(lambda by: expit(every + by).sum() - claims, -40, 40))
+    scores = [expit(each + shift) for each in log_odds]
+    threshold = best_threshold(articles, scores, _WANTED_PRECISION)
+    return {"offset": coder.config.offset + shift, "threshold": threshold}
