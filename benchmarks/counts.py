@@ -2,8 +2,8 @@
 
     python -m benchmarks.counts DETECTED
 
-DETECTED is what `evenhand claims detect` wrote for news.jsonl, or for its test and validation
-splits. The detector was fitted on neither split, but the validation split chose its threshold.
+DETECTED is what `evenhand claims detect` wrote for coded articles. Only those of the test split are
+used, since they neither trained the detector nor chose anything.
 """
 
 import argparse
@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from evenhand.claims.counts.checked_sample import Sample
 
 from evenhand import claims
 from evenhand.audit.corrected import Stratum, corrected_total
+from evenhand.claims.checked import Sample
 from evenhand.claims.counts.estimates import Cells, Count
 from evenhand.claims.counts.tally import count_cells, month_of, tally
 from evenhand.claims.gold import coded_articles
@@ -24,11 +24,7 @@ from evenhand.claims.schema import Article
 from evenhand.report import Cell, Report, Table
 from training.splits import split_of
 
-DESIGNS = [  # the splits, the population's size and the sample's
-    (("test", "validation"), 100, 30),
-    (("test",), 66, 20),
-    (("test",), 66, 30),
-]
+DESIGNS = [(66, 20), (66, 30), (300, 40)]  # the population's size and the sample's
 
 
 def simulate(
@@ -68,9 +64,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2000)
     arguments = parser.parse_args()
     articles, totals, cells = list(claims.read(arguments.detected)), [], []
-    for splits, size, checked in DESIGNS:
-        pool = [each for each in articles if split_of(each.group or each.id) in splits]
-        design = f"{checked} of {size} ({' + '.join(splits)}: {len(pool)})"
+    pool = [each for each in articles if split_of(each.group or each.id) == "test"]
+    for size, checked in (each for each in DESIGNS if each[0] <= len(pool)):
+        design = f"{checked} of {size} (from {len(pool)})"
         means, covered = simulate(pool, size, checked, arguments.rounds)
         totals.append([design, *means])
         cells += [[design, k, len(hits), float(np.mean(hits))] for k, hits in covered.items()]

@@ -1,151 +1,185 @@
 """The bundled detector on articles that it has not seen.
 
-    python -m benchmarks.detector DATA [--split validation] [--exact]
+    python -m benchmarks.detector DATA [--model DIR] [--exact] [--only PART ...]
 
-DATA holds news.jsonl, debatenet.jsonl and swiss.jsonl. While changing the model, look only at the
-validation split: it leaves the Swiss articles out.
+Only the test split is scored, of which nothing was trained on or chose a setting.
 """
 
 import argparse
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from evenhand import claims
 from evenhand.audit import ClusterBootstrap, Estimate, Resampled, gap, rate
-from evenhand.claims.coder import SplitArticle
+from evenhand.claims.classifier.trainer import set_aside_for_threshold
+from evenhand.claims.coder import Prediction
+from evenhand.claims.corpus import spool
+from evenhand.claims.detector_v2.examples import LONE_SHARE
+from evenhand.claims.evaluation.audit import decide, predict_all
+from evenhand.claims.evaluation.audit_report import statement_table
 from evenhand.claims.evaluation.name_swap import swap_test
-from evenhand.claims.gold import Band, CodedArticle, all_claims, coded_articles, count_actors
+from evenhand.claims.evaluation.statement_metrics import found_claims, statement_figures
+from evenhand.claims.gold import Band, CodedArticle, coded_articles
 from evenhand.claims.languages import RULES
-from evenhand.claims.metrics import Evaluation, Scores
-from evenhand.claims.sentences import split_sentences
+from evenhand.claims.metrics import Evaluation, band_of_local, best_threshold, by_article
+from evenhand.claims.schema import KINDS, Claim
 from evenhand.report import Report, Table
-from training.detector_data import coded
+from training.detector_data import RELEASES, coded, for_training, labelled
+from training.splits import split_of
 
-MIGRATION = re.compile(r"Flüchtling|Asyl|Migra|Zuwander|Einwander|Abschieb|Geflüchtet")
+NEWS = {"news": "German political news", "unlabelled": "German news of all sections"}
+NEWS |= {"speakers-en": "American political news", "wikinews-en": "English Wikinews"}
+NEWS |= {"wikinews-fr": "French Wikinews"}
+BY_PEOPLE = ("debatenet", "swiss", "planning-act-en")
 
 Row = tuple[str, int, Estimate | None]
+Filter = Callable[[CodedArticle, Claim], bool]
 
 
-def row(label: str, ratio: Resampled) -> Row:
-    return label, int(ratio.items), rate(ratio)
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    detector: claims.Detector
+
+    @cache  # noqa: B019
+    def articles(self, corpus: str) -> list[CodedArticle]:
+        if corpus in ("news", "debatenet"):
+            return coded(self.data / f"{corpus}.jsonl", "test")
+        if corpus in BY_PEOPLE:
+            return coded_articles(claims.read(self.data / f"{corpus}.jsonl"))
+        splits = ("test", "train", "validation") if corpus == "speakers-en" else ("test",)
+        return coded_articles(spool(labelled(self.data, corpus, *splits)))
+
+    @cache  # noqa: B019
+    def predictions(self, corpus: str) -> list[Prediction]:
+        return predict_all(self.detector.coder, self.articles(corpus), corpus)
+
+    def evaluation(self, *corpora: str) -> Evaluation:
+        scores = [np.array(each.scores) for own in corpora for each in self.predictions(own)]
+        articles = [each for own in corpora for each in self.articles(own)]
+        return Evaluation(articles, [each >= self.detector.threshold for each in scores])
+
+    def recall(self, corpora: Sequence[str], include: Filter) -> Resampled:
+        articles = [each for own in corpora for each in self.articles(own)]
+        wanted = {id(c) for each in articles for c in each.claims if include(each, c)}
+        return self.evaluation(*corpora).recall(lambda claim: id(claim) in wanted)
 
 
-def score_articles(detector: claims.Detector, articles: Sequence[CodedArticle]) -> Scores:
-    given = (SplitArticle(each.id, each.text, each.sentences) for each in articles)
-    return [np.array(each.scores) for each in detector.coder.predict(given, lambda *_: ())]
-
-
-def evaluate(
-    detector: claims.Detector, articles: Sequence[CodedArticle], scores: Scores | None = None
-) -> Evaluation:
-    scores = scores or score_articles(detector, articles)
-    return Evaluation(articles, [each >= detector.threshold for each in scores])
-
-
-def accuracy(name: str, evaluation: Evaluation) -> list[Row]:
-    recall = evaluation.recall()
-    return [
-        row(f"{name}: precision", evaluation.precision),
-        row(f"{name}: recall", recall),
-        (f"{name}: F2", int(recall.items), rate(evaluation.f_score(2))),
-    ]
-
-
-def flagged_alone(detector: claims.Detector, texts: Sequence[str]) -> np.ndarray:
-    """Whether a claim is found in each text when it is a whole article."""
-    given = (SplitArticle("", text, split_sentences(text)) for text in texts)
-    predictions = detector.coder.predict(given, lambda *_: ())
-    return np.array([max(each.scores) >= detector.threshold for each in predictions])
-
-
-def fairness(
-    detector: claims.Detector, news: list[CodedArticle], scores: Scores, data: Path
-) -> list[Row]:
-    counts = count_actors(all_claims(coded_articles(claims.read(data / "news.jsonl"))))
-    evaluation = evaluate(detector, news, scores)
-    frequent = evaluation.recall_in(counts, Band.HIGH)
-    rare = evaluation.recall_in(counts, Band.LOW, Band.UNSEEN)
-    rows = [
-        *accuracy("News", evaluation),
-        row("Recall, actors with over 3 claims in news.jsonl", frequent),
-        row("Recall, actors with 1", rare),
-        ("The first minus the second", int(frequent.items + rare.items), gap(frequent, rare)),
-    ]
-
-    def decide(texts: list[str]) -> list[bool]:
-        return [score >= detector.threshold for score in detector.score(texts)]
-
-    rules = RULES["de"]
-    for kind, names in (("person", rules.swap_people), ("organization", rules.swap_organizations)):
-        swap = swap_test(news, kind, names, decide)
-        rows.append(
-            (f"Decision changes under any of six {kind} names", swap.sentences, swap.changed)
-        )
-    return rows
-
-
-def shortcuts(detector: claims.Detector, news: list[CodedArticle], scores: Scores) -> list[Row]:
-    """DEbateNet's claims stand alone and are about migration. Neither may pass for a claim."""
-    groups, texts = zip(
-        *(
-            (article.group, text)
-            for article in news
-            for text, is_claim in zip(article.texts(), article.is_claim, strict=True)
-            if not is_claim
-        ),
-        strict=True,
+def word_counts(data: Path) -> Callable[[Sequence[CodedArticle]], Evaluation]:
+    """The simplest rival: logistic regression on words, from the same articles."""
+    fitted, held_out = set_aside_for_threshold(coded_articles(spool(for_training(data))), 0)
+    model = make_pipeline(
+        TfidfVectorizer(sublinear_tf=True, min_df=2), LogisticRegression(C=5, max_iter=300)
     )
-    bootstrap, everywhere = ClusterBootstrap(groups), np.ones(len(texts))
-    on_topic = np.array([bool(MIGRATION.search(text)) for text in texts])
-    inside = np.concatenate(scores) >= detector.threshold
-    inside = inside[~np.concatenate([article.is_claim for article in news])]
-    # The topic is put into other non-claims too, since few of the real ones have it.
-    moved = flagged_alone(detector, [f"Flüchtlinge und Asyl: {text}" for text in texts])
-    control = flagged_alone(detector, [f"Renten und Steuern: {text}" for text in texts])
-    cases = {
-        "inside their articles": (inside, everywhere),
-        "each alone": (flagged_alone(detector, texts), everywhere),
-        "those about migration": (inside & on_topic, on_topic),
-        "after “Flüchtlinge und Asyl:”": (moved, everywhere),
-        "after “Renten und Steuern:”": (control, everywhere),
-    }
-    return [
-        row(f"Non-claims flagged, {key}", bootstrap.ratio(*each)) for key, each in cases.items()
-    ]
+    model.fit([t for a in fitted for t in a.texts()], np.concatenate([a.is_claim for a in fitted]))
+
+    def scores(articles: Sequence[CodedArticle]) -> Sequence[np.ndarray]:
+        texts = [text for each in articles for text in each.texts()]
+        return by_article(articles, model.predict_proba(texts)[:, 1])
+
+    threshold = best_threshold(held_out, scores(held_out))
+    return lambda articles: Evaluation(articles, [each >= threshold for each in scores(articles)])
 
 
-def other_debate(detector: claims.Detector, swiss: list[CodedArticle]) -> list[Row]:
-    passages = [(each.group, each.text[c.start : c.end]) for each in swiss for c in each.claims]
-    groups, texts = zip(*passages, strict=True)
-    found = ClusterBootstrap(groups).ratio(flagged_alone(detector, texts), np.ones(len(texts)))
-    return [
-        *accuracy("Swiss", evaluate(detector, swiss)),
-        row("Swiss passages alone: recall", found),
+def accuracy(bench: Bench) -> Iterator[Table]:
+    rival, rows = word_counts(bench.data), []
+    for corpus in [*NEWS, *RELEASES, *BY_PEOPLE]:
+        own, other = bench.evaluation(corpus), rival(bench.articles(corpus))
+        figures = own.precision, own.recall(), own.f_score(2), other.f_score(2)
+        sizes = len(bench.articles(corpus)), int(own.recall().items)
+        rows.append([NEWS.get(corpus, corpus), *sizes, *map(rate, figures)])
+    columns = ["Corpus", "Articles", "Claims", "Precision", "Recall", "F2", "F2 of word counts"]
+    yield Table("Finding claims", columns, rows)
+
+
+def gaps(bench: Bench) -> Iterator[Table]:
+    counts, rows = bench.detector.coder.info.actor_counts or {}, []
+
+    def is_dense(article: CodedArticle) -> bool:
+        return bool(article.is_claim.mean() > LONE_SHARE)
+
+    def add(label: str, corpora: Sequence[str], first: Filter, second: Filter) -> None:
+        pair = bench.recall(corpora, first), bench.recall(corpora, second)
+        rows.append([label, *(x for own in pair for x in (int(own.items), rate(own))), gap(*pair)])
+
+    def by_frequency(label: str, corpora: Sequence[str], within: Filter) -> None:
+        add(
+            f"Frequent against rare actors: {label}",
+            corpora,
+            lambda a, c: within(a, c) and band_of_local(c, counts) is Band.HIGH,
+            lambda a, c: within(a, c) and band_of_local(c, counts) in (Band.LOW, Band.UNSEEN),
+        )
+
+    groups = {"German political news": ["news"], "German": ["news", "unlabelled"], "all": [*NEWS]}
+    for label, corpora in groups.items():
+        by_frequency(label, corpora, lambda *_: True)
+        dense, sparse = (lambda a, _: is_dense(a)), (lambda a, _: not is_dense(a))
+        add(f"Many against few claims in the article: {label}", corpora, dense, sparse)
+    by_frequency("all, with many claims", [*NEWS], dense)
+    by_frequency("all, with few claims", [*NEWS], sparse)
+    for kind in KINDS:
+        by_frequency(f"all, {kind}", [*NEWS], lambda _, c, kind=kind: c.actor_kind == kind)
+    yield Table("Recall", ["Comparison", "Claims", "First", "Claims", "Second", "Gap"], rows)
+
+
+def statements(bench: Bench) -> Iterator[Table]:
+    info = bench.detector.coder.info
+    for corpus in "news", "speakers-en", "wikinews-fr":
+        said = [each.statements for each in bench.predictions(corpus)]
+        found = list(found_claims(bench.articles(corpus), said))
+        figures = statement_figures(found, info.actor_counts, {}, 0)
+        yield replace(statement_table(figures), title=NEWS[corpus], note="")
+
+
+def swaps(bench: Bench) -> Iterator[Table]:
+    rows, rules, news = list[Row](), RULES["de"], bench.articles("news")
+    for kind, names in (("person", rules.swap_people), ("organization", rules.swap_organizations)):
+        swap = swap_test(news, kind, names, partial(decide, bench.detector.coder))
+        rows.append((f"Decision changes under another {kind}", swap.sentences, swap.changed))
+        rows += [(f"Recall, {kind}: {k}", swap.sentences, own) for k, own in swap.recall.items()]
+    others = [
+        (a.group, t) for a in news for t, c in zip(a.texts(), a.is_claim, strict=True) if not c
     ]
+    groups, texts = zip(*others[::2], strict=True)
+    for heading in "", "Flüchtlinge und Asyl: ", "Renten und Steuern: ":
+        flagged = np.array(bench.detector.score([heading + text for text in texts]))
+        share = ClusterBootstrap(groups).ratio(
+            flagged >= bench.detector.threshold, np.ones(len(texts))
+        )
+        rows.append((f"Non-claims flagged alone, after '{heading}'", len(texts), rate(share)))
+    yield Table("What should not matter, in German political news", ["Measure", "Of", "%"], rows)
+
+
+def categories(bench: Bench) -> Iterator[Table]:
+    passages = claims.read(bench.data / "debatenet.jsonl")
+    rest = spool(each for each in passages if split_of(each.group or each.id) != "test")
+    coder, tests = claims.train(rest).coder, bench.articles("debatenet")
+    found = list(found_claims(tests, [each.statements for each in predict_all(coder, tests)]))
+    majors = {code: code[:1] + "00" for code in coder.info.categories}
+    figures = statement_figures(found, coder.info.actor_counts, majors, 0)
+    yield replace(statement_table(figures), title="DEbateNet, after `claims train`", note="")
+
+
+PARTS = {each.__name__: each for each in (accuracy, gaps, statements, swaps, categories)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--split", choices=["test", "validation"], default="test")
+    parser.add_argument("--model", type=Path)
     parser.add_argument("--exact", action="store_true", help="in float32")
-    arguments = parser.parse_args()
-    data, detector = arguments.data, claims.load(exact=arguments.exact)
-    news, debatenet = (
-        coded(data / f"{name}.jsonl", arguments.split) for name in ("news", "debatenet")
-    )
-    scores = score_articles(detector, news)
-    rows = fairness(detector, news, scores, data)
-    rows.append(row("DEbateNet: recall", evaluate(detector, debatenet).recall()))
-    if arguments.split == "test":
-        rows += other_debate(detector, coded_articles(claims.read(data / "swiss.jsonl")))
-    table = Table(
-        "In percent", ["Measure", "Of", "Value"], rows + shortcuts(detector, news, scores)
-    )
-    print(Report(f"The bundled detector on the {arguments.split} split", [], [table], {}))
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    given = parser.parse_args()
+    bench = Bench(given.data, claims.load(given.model, exact=given.exact))
+    for part in given.only:
+        print(Report(part.capitalize(), [], list(PARTS[part](bench)), {}), flush=True)
 
 
 if __name__ == "__main__":

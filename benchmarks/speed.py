@@ -28,22 +28,24 @@ def faster(name: str, cost: Cost, other: Cost) -> Row:
 
 
 def stock(bench: Bench) -> Iterator[Row]:
-    usual, pipeline = bench.usual.cost, bench.stock()
+    usual, pipeline = bench.usual.cost, bench.stock("stock")
     yield faster("Speed of detect, against the pipeline", usual, pipeline)
-    exact = bench.detect("--exact", bench.articles, "--exact")
-    yield faster("The same with --exact", exact.cost, pipeline)
-    yield "Sentences flagged with --exact", compare_flags(exact, bench.usual)
-    own = bench.detect("no exits", bench.articles, "--model", bench.model_without_exits())
-    yield faster("The same for a model with no exits", own.cost, pipeline)
+    yield faster("Speed of stock ONNX int8, against it", bench.stock("stock-int8"), pipeline)
+
+
+def exact(bench: Bench) -> Iterator[Row]:
+    run = bench.detect("--exact", bench.articles, "--exact")
+    yield faster("Speed with --exact", run.cost, bench.usual.cost)
+    yield "Sentences flagged with --exact", compare_flags(run, bench.usual)
 
 
 def growth(bench: Bench) -> Iterator[Row]:
     usual = bench.usual.cost
-    copies = [reworded(article, copy) for copy in range(10) for article in bench.articles]
-    tenfold = bench.detect("ten times the input", copies).cost
-    yield faster("Speed at ten times the input", tenfold, usual)
-    memory = f"{tenfold.gigabytes / usual.gigabytes:.2f}, at {tenfold.gigabytes:.2f} GB"
-    yield "Memory at ten times the input", memory
+    copies = [reworded(article, copy) for copy in range(5) for article in bench.articles]
+    fivefold = bench.detect("five times the input", copies).cost
+    yield faster("Speed at five times the input", fivefold, usual)
+    memory = f"{fivefold.gigabytes / usual.gigabytes:.2f}, at {fivefold.gigabytes:.2f} GB"
+    yield "Memory at five times the input", memory
     yield faster("Speed of what is not shared among workers", bench.head_alone(copies), usual)
 
 
@@ -71,15 +73,14 @@ def help_page(bench: Bench) -> Iterator[Row]:
     yield "Seconds for --help", times
 
 
-PARTS = {"stock": stock, "growth": growth, "resuming": resuming, "ray": ray, "help": help_page}
+PARTS = {each.__name__: each for each in (stock, exact, growth, resuming, ray, help_page)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--stock-every", type=int, default=1, help="time it on every Nth batch")
-    parser.add_argument("--only", nargs="+", choices=[*PARTS, "audit"], default=[*PARTS, "audit"])
-    parser.add_argument("--split", choices=["test", "validation"], default="test")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["EVENHAND_CACHE"] = str(Path(folder) / "cache")
@@ -91,11 +92,6 @@ def main() -> None:
             Table("Ratios", ["Measure", "Result"], rows),
             Table("Runs", columns, costs),
         ]
-        if "audit" in given.only:
-            # Imported last, because a child's peak memory counts its parent's.
-            from benchmarks.speed_audit import audit_table
-
-            tables.append(audit_table(given.data, given.split))
     print(Report("The speed of detect", [], tables, {}))
 
 

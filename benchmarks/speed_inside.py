@@ -7,17 +7,9 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from evenhand.claims.detector_v1.storage import (
-    load_model,
-    save_model,
-    weights_fingerprint,
-    without_parts,
-)
-
 from evenhand import claims
 from evenhand.claims.batch.detect import DetectJob, Numbered, Result, Results, packed, run
 from evenhand.claims.detector import open_detector
-from evenhand.claims.detector_v1.config import BUNDLED, Blend
 from evenhand.claims.formats.destination import Destination
 from evenhand.claims.languages import RULES
 
@@ -46,6 +38,38 @@ def stock(file: Path, every: str) -> None:
     measure(file, len(texts), lambda: classify(texts, batch_size=32, truncation=True))
 
 
+def stock_int8(file: Path, every: str) -> None:
+    """German BERT by torch's export and ONNX Runtime's own quantisation, batched by length."""
+    import onnxruntime
+    import torch
+    from onnxruntime.quantization import quantize_dynamic
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    from evenhand.hub import load_pretrained
+
+    name, exact, fast = RULES["de"].encoder, file.with_name("a.onnx"), file.with_name("b.onnx")
+    model = load_pretrained(AutoModelForSequenceClassification, name, dtype="float32")
+    tokenizer, inputs = load_pretrained(AutoTokenizer, name), ["input_ids", "attention_mask"]
+    example = tokenizer(["Ja.", "Ja und nein."], padding=True, return_tensors="pt")
+    axes = {each: {0: "batch", 1: "tokens"} for each in inputs}
+    given = tuple(example[each] for each in inputs)
+    torch.onnx.export(model, given, exact, input_names=inputs, dynamic_axes=axes, dynamo=False)
+    quantize_dynamic(exact, fast, per_channel=True, reduce_range=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(fast, options)
+    texts = sorted(sentences_of(file), key=len)[:: int(every)]
+
+    def classify() -> None:
+        for start in range(0, len(texts), 16):
+            batch = tokenizer(
+                texts[start : start + 16], padding=True, truncation=True, return_tensors="np"
+            )
+            session.run(None, {each: batch[each] for each in inputs})
+
+    measure(file, len(texts), classify)
+
+
 class Echo:
     """An engine whose workers take no time."""
 
@@ -62,19 +86,6 @@ def head(file: Path) -> None:
     measure(file, size, lambda: run(job, claims.read(file), out, False, Echo()))
 
 
-def strip(folder: Path) -> None:
-    info, weights = load_model(BUNDLED)
-    weights = without_parts(weights, "exits.")
-    changes = {
-        "exits": {},
-        "shortcuts": {},
-        "blend": Blend(),
-        "weights_fingerprint": weights_fingerprint(weights),
-    }
-    save_model(folder, info.model_copy(update=changes), weights)
-    claims.load(folder, device="cpu")
-
-
 if __name__ == "__main__":
     task, path, *more = sys.argv[1:]
-    {"stock": stock, "head": head, "strip": strip}[task](Path(path), *more)
+    {"stock": stock, "head": head, "stock-int8": stock_int8}[task](Path(path), *more)

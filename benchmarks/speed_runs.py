@@ -63,16 +63,11 @@ class Bench:
         self.costs[name] = timed(command, _count(articles))
         return Run(self.costs[name], list(claims.read(out)))
 
-    def stock(self) -> Cost:
-        return self._inside("the pipeline", "stock", self.articles, self._stock_every)
+    def stock(self, task: str) -> Cost:
+        return self._inside(task, task, self.articles, self._stock_every)
 
     def head_alone(self, articles: Sequence[Article]) -> Cost:
         return self._inside("reading and writing alone", "head", articles)
-
-    def model_without_exits(self) -> Path:
-        """The bundled detector, made like those that users train. It is converted here."""
-        timed([sys.executable, "-m", "benchmarks.speed_inside", "strip", self._folder / "own"])
-        return self._folder / "own"
 
     def _inside(self, name: str, task: str, articles: Sequence[Article], *more: object) -> Cost:
         """Timed by the process itself, without its start."""

@@ -56,7 +56,7 @@ def _claim(label: list[object]) -> Claim:
 
 
 def _named(article: Article, claims: list[Claim]) -> list[Claim]:
-    """The labels give an actor's mention. Its full name, by which it is counted, is found by rule."""
+    """The labels give an actor's mention. Rules find its full name, by which it is counted."""
     if not claims:
         return []
     resolver, named = SplitArticle.of(article).resolver(None, ()), []

@@ -1,11 +1,9 @@
 """The detector that ships, with the real encoder. All people here are fictional."""
 
 import numpy as np
-import pytest
 
-from benchmarks.detector import score_articles
 from evenhand import claims
-from evenhand.claims.detector_v1.config import Blend
+from evenhand.claims.evaluation.audit import predict_all
 from evenhand.claims.metrics import Evaluation
 from tests.toy import write_jsonl
 from training.detector_data import coded
@@ -66,30 +64,36 @@ def test_claims_alone_teach_categories_to_the_bundled_detector(tmp_path, caplog)
     ]
 
 
-def test_accuracy_on_the_validation_split_has_not_regressed(bundled, real_data):
-    """The threshold was chosen on these articles, so this is no estimate of its accuracy."""
-    articles = coded(real_data / "news.jsonl", "validation")[::2]
-    flagged = [each >= bundled.threshold for each in score_articles(bundled, articles)]
-    assert Evaluation(articles, flagged).f_score(2).value > 0.72
+def test_accuracy_on_political_news_has_not_regressed(bundled, real_data):
+    articles = coded(real_data / "news.jsonl", "test")[::3]
+    found = predict_all(bundled.coder, articles)
+    flagged = [np.array(each.scores) >= bundled.threshold for each in found]
+    assert Evaluation(articles, flagged).f_score(2).value > 0.7
 
 
-def test_context_on_a_case_worked_on_paper():
-    blend = Blend(context_weight=1, usual_score=0.25)
-    assert blend.in_context([0.2]) == pytest.approx([0.2])
-    # With two usual sentences, the first one's company averages 0.5 and doubles its odds of 1:4.
-    assert blend.in_context([0.2, 1.0]) == pytest.approx([1 / 3, 1])
-    assert np.array_equal(Blend().in_context([0.2, 0.9]), [0.2, 0.9])
-
-
-def test_clear_non_claims_never_reach_the_top_layers_and_a_claim_does(bundled, monkeypatch):
-    backend, finished = bundled.coder.backend, []
-    finish = backend.finish
-    monkeypatch.setattr(
-        backend, "finish", lambda rows, at: finished.extend(rows) or finish(rows, at)
-    )
-    bundled.score(
-        ["Am Sonntag hat es geregnet.", "Das Spiel endete 2:1.", "Der Film läuft im Kino."]
-    )
-    assert not finished
-    bundled.score(["Die SPD fordert ein Tempolimit."])
-    assert len(finished) == 1
+def test_a_folder_in_three_languages_needs_no_flag_and_a_fourth_gets_a_warning(run, tmp_path):
+    texts = {
+        "de": "Am Montag hat es in Talau den ganzen Tag geregnet. Die Abgeordnete Anna Brandl "
+        "fordert ein Verbot von Nachtflügen. Die Handelskammer lehnt ein solches Verbot ab.",
+        "en": "It rained all day in Talau on Monday. Senator Anna Brandl called for a ban on "
+        "night flights. The Chamber of Commerce rejected such a ban.",
+        "fr": "Il a plu toute la journée de lundi à Talau. La députée Anna Brandl demande "
+        "l'interdiction des vols de nuit. La Chambre de commerce s'oppose à cette interdiction.",
+        "es": "El lunes llovió durante todo el día en la ciudad de Talau, y el martes volvió a "
+        "salir el sol sobre las montañas que rodean el valle.",
+    }
+    (tmp_path / "in").mkdir()
+    for name, text in texts.items():
+        (tmp_path / "in" / f"{name}.txt").write_text(text, encoding="utf-8")
+    status, _, err = run("claims", "detect", tmp_path / "in", "--out", tmp_path / "out.jsonl")
+    assert status == 0
+    assert "seem to be in Spanish: es" in err
+    assert [
+        [(each.actor, each.polarity) for each in article.claims]
+        for article in claims.read(tmp_path / "out.jsonl")
+    ] == [
+        [("Anna Brandl", 1), ("Handelskammer", -1)],
+        [("Anna Brandl", 1), ("Chamber of Commerce", -1)],
+        [],
+        [("Anna Brandl", 1), ("Chambre de commerce", -1)],
+    ]

@@ -10,7 +10,7 @@ from pathlib import Path
 from diffusers import StableDiffusionPipeline
 
 from evenhand import claims, diffusion, tables
-from evenhand.claims.detector_v1.config import read_config
+from evenhand.claims.detector import read_info
 from evenhand.claims.languages import RULES
 from evenhand.claims.llm.chat import Reply
 from evenhand.claims.llm.server import Server
@@ -95,7 +95,7 @@ class StandIns:
 
     def _word(self, word):
         if word == "CODER":
-            return read_config(Path("iraq-model")).coder
+            return read_info(Path("iraq-model")).name
         if word.startswith("sentence-transformers/"):
             return TINY_ENCODER
         return self._model if word in ("MODEL", "$SD") else word

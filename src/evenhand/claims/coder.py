@@ -9,7 +9,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import tee
+from itertools import accumulate, tee
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from evenhand import __version__
@@ -58,7 +58,13 @@ class SplitArticle:
 
     @classmethod
     def of_sentence(cls, text: str) -> "SplitArticle":
-        return cls(text_digest(text), text, [(0, len(text))])
+        return cls.of_sentences([text])
+
+    @classmethod
+    def of_sentences(cls, texts: Sequence[str]) -> "SplitArticle":
+        text, starts = " ".join(texts), accumulate((len(each) + 1 for each in texts), initial=0)
+        spans = [(start, start + len(each)) for start, each in zip(starts, texts, strict=False)]
+        return cls(text_digest(text), text, spans)
 
     def sentence(self, number: int) -> str:
         return self.text[slice(*self.sentences[number])]

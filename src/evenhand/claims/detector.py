@@ -13,13 +13,14 @@ from typing import Any, Protocol, cast, runtime_checkable
 
 from evenhand.claims import model_folder
 from evenhand.claims.actors.affiliations import Affiliations
+from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.codebook import Codebook, read_codebook
 from evenhand.claims.coder import Coder, CoderInfo, SplitArticle, code_corpus
 from evenhand.claims.corpus import Corpus, describe, for_training, spool
 from evenhand.claims.detector_v1 import config as v1
 from evenhand.claims.detector_v2 import config as v2
 from evenhand.claims.gold import coded_articles, fingerprint
-from evenhand.claims.languages import Language
+from evenhand.claims.languages import Language, main_language
 from evenhand.claims.llm.consent import destination
 from evenhand.claims.llm.llm_coder import CONTEXT, PARALLEL, LlmCoder, read_rules
 from evenhand.claims.llm.server import Address
@@ -28,7 +29,13 @@ from evenhand.claims.stance.model import StanceModel
 from evenhand.claims.stance.stance_coder import StanceCoder
 from evenhand.errors import EvenhandError
 from evenhand.hub import load_pretrained
-from evenhand.runs import absolute_if_folder, check_output_folder, replacing_folder, resumable
+from evenhand.runs import (
+    absolute_if_folder,
+    check_output_folder,
+    has_begun,
+    replacing_folder,
+    resumable,
+)
 
 log = logging.getLogger(__name__)
 
@@ -224,6 +231,11 @@ def open_detector(
     return Detector(coder, stance, own is not None)
 
 
+def begun_with_first(out: Path) -> Path | None:
+    """Return the first release's detector if it began this run, so that it can finish it."""
+    return FIRST_BUNDLED if has_begun(out, read_info(FIRST_BUNDLED).manifest) else None
+
+
 def _bundled_for(encoder: Location | None) -> Path:
     """A command from the first release that names German BERT's folder still gets its detector."""
     if not encoder:
@@ -233,7 +245,7 @@ def _bundled_for(encoder: Location | None) -> Path:
     if getattr(load_pretrained(AutoConfig, str(encoder)), "vocab_size", 0) != _GERMAN_BERT_WORDS:
         return BUNDLED
     log.warning(
-        "'%s' is German BERT, so the earlier German detector is used. The present one builds on %s.",
+        "'%s' is German BERT, so the earlier German detector is used. Today's builds on %s.",
         encoder,
         v2.bundled_config().recipe.encoder,
     )
@@ -323,25 +335,21 @@ def train(
 
     articles = coded_articles(for_training(corpus), coder)
     book = read_codebook(codebook) if codebook else None
-    recipe = recipe_for(
-        articles,
-        language,
-        afresh,
-        method=Method(method),
-        encoder=encoder,
-        tagger=tagger,
-        full=full,
-        layers=layers,
-        epochs=epochs,
-        learning_rate=learning_rate,
-        seed=seed,
-    )
-    folder = None if out is None else Path(out)
-    manifest = {
-        "job": "claims train",
-        "corpus": fingerprint(articles),
-        **recipe.model_dump(mode="json"),
+    chosen: dict[str, Any] = {
+        "method": Method(method),
+        "encoder": encoder,
+        "tagger": tagger,
+        "full": full,
     }
+    chosen |= {"layers": layers, "epochs": epochs, "learning_rate": learning_rate, "seed": seed}
+    recipe = recipe_for(articles, language, afresh, **chosen)
+    folder = None if out is None else Path(out)
+    job = {"job": "claims train", "corpus": fingerprint(articles)}
+    # The first release trained only the paper's classifier, and a run that it began goes on so.
+    paper = TrainingConfig.with_defaults(language or main_language(articles), **chosen)
+    if folder and not afresh and has_begun(folder, job | paper.model_dump(mode="json")):
+        recipe = v2.Recipe.of_paper(paper)
+    manifest = job | (recipe if recipe.in_context else paper).model_dump(mode="json")
     with resumable(folder, manifest, force) as work:
         trained = train_coder(articles, describe(corpus), recipe, book, embedder, device, work)
         stance = _stance_model(None, stance_encoder, embedder, device)

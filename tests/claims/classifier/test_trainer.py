@@ -115,7 +115,7 @@ def test_a_corpus_with_one_class_or_none(coded, cause, tmp_path):
 def test_a_tiny_corpus_trains_with_a_warning(quick, tmp_path, caplog):
     corpus = claims.read(write_jsonl(tmp_path / "a.jsonl", [toy_article(0)]))
     assert claims.train(corpus, **quick).threshold == 0.5
-    assert "stays at 0.5" in caplog.text
+    assert "stays as it is" in caplog.text
 
 
 def test_a_model_stores_its_masking_and_actor_counts(toy_model, toy_file):
@@ -134,9 +134,8 @@ def test_a_version_1_model_gives_the_scores_that_it_gave_then():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "Upgrade Evenhand"),
+        ({"format_version": 3}, "Upgrade Evenhand"),
         ({"temperature": 2}, "'temperature' is not a known setting"),
-        ({"shortcuts": {1: 0.5}}, "exit after layer 1"),
         ({"weights_fingerprint": "0"}, "damaged or another model's"),
         ({"encoder_fingerprint": "0"}, "not the encoder that this detector was trained on"),
     ],

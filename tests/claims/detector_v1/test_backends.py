@@ -39,6 +39,13 @@ def test_a_stored_model_runs_in_int8_unless_it_is_to_be_exact(unseen_file):
     assert arithmetic(load(exact=True), unseen_file) == "float32"
 
 
+def test_an_exit_that_it_does_not_have_is_refused(tmp_path):
+    record = shutil.copytree(MODEL, tmp_path / "model") / "model.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"shortcuts": {7: 0.5}}))
+    with pytest.raises(EvenhandError, match="exit after layer 7"):
+        claims.load(record.parent)
+
+
 def test_it_is_converted_once_for_each_processor(caplog, monkeypatch):
     assert load().score(list(SCORES)) == load().score(list(SCORES))
     assert caplog.text.count("Converting") == 1

@@ -97,13 +97,13 @@ def test_the_swap_test_catches_a_detector_that_likes_one_name():
     claims = [about | {"start": a, "end": b, "actor_span": name} for a, b, name in spans]
     asked = []
 
-    def decide(texts):
-        asked.extend(texts)
-        return ["Chidi" not in each for each in texts]
+    def decide(swapped):
+        asked.extend(" ".join(each.sentences) for each in swapped)
+        return ["Chidi" not in each.text for each in swapped]
 
     articles = coded_articles([Article(id="a", text=text, claims=claims)])
     result = swap_test(articles, "person", RULES["de"].swap_people, decide)
-    assert {"Merkels Plan gilt.", "Angela Merkel will das."} < set(asked)
+    assert "Merkels Plan gilt. Angela Merkel will das. Die Chefin will das." in asked
     assert (result.sentences, result.changed.value) == (2, 0.5)
     assert (result.recall["frequent"].value, result.recall["non-German"].value) == (1, 0.75)
     assert [(f.text, f.changed_by) for f in result.flips] == [

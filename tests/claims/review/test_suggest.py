@@ -109,7 +109,7 @@ def test_a_retrained_detector_is_used_only_if_it_does_better(office, toy_model, 
 def test_retraining_needs_articles_to_learn_from_and_to_compare_on(office):
     office.add(*map(detected, range(3)))
     office.code(1, [0])
-    job = office.job("jobs/retrain", detector="Bundled German detector")
+    job = office.job("jobs/retrain", detector="Bundled detector")
     assert (job["state"], "too little" in job["message"]) == ("failed", True)
 
 

@@ -120,10 +120,13 @@ def _detector(model: Mapping[str, Any], release: str) -> list[str]:
     masking = _MASKING.get(model["method"], model["method"])
     if str(model["method"]).startswith("mask") and model.get("tagger"):
         masking += f" (name tagger: {model['tagger']})"
-    size = model.get("training_articles")
+    size, context = (
+        model.get("training_articles"),
+        " in their context" * bool(model.get("in_context")),
+    )
     return [
         f"The detector ({model['name']}{release}) is {model['encoder']}, fine-tuned to classify "
-        f"sentences with {masking}; a sentence counted as a claim from a score of "
+        f"sentences{context} with {masking}; a sentence counted as a claim from a score of "
         f"{model['threshold']:.3g}.",
         f"It was trained and tuned on {f'{size:,} ' if size else ''}articles that do not include "
         "the sample.",

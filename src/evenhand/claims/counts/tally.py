@@ -10,7 +10,7 @@ from typing import Any
 from evenhand.claims.checked import CERTAIN, Sample, predictions, require_same_text
 from evenhand.claims.coder import CoderInfo
 from evenhand.claims.corpus import describe
-from evenhand.claims.detector import BUNDLED, read_info
+from evenhand.claims.detector import BUNDLED, FIRST_BUNDLED, read_info
 from evenhand.claims.gold import some
 from evenhand.claims.project.database import detectors_beside
 from evenhand.claims.schema import (
@@ -147,9 +147,10 @@ class Choice:
             about |= {**info.settings, "training_articles": len(info.training_articles)}
         about |= self.predictions.settings
         # A coder that wraps the detector has its own name, but records the detector's settings.
-        if all(about.get(key) == value for key, value in read_info(BUNDLED).settings.items()):
+        bundled = (read_info(each).settings.items() for each in (BUNDLED, FIRST_BUNDLED))
+        if any(all(about.get(key) == value for key, value in own) for own in bundled):
             about["bundled"] = "itself"
-        elif info and info.inherited_articles:
+        elif about.get("builds_on") or (info and info.inherited_articles):
             about["bundled"] = "adapted"
         return _without_folders(about)
 
@@ -168,7 +169,7 @@ def _without_folders(about: Mapping[str, Any]) -> dict[str, Any]:
 def choose_model(
     found: Tally, sample: Sample, folder: Path | None, files: Iterable[Path]
 ) -> Choice:
-    nearby = [BUNDLED, *(each for file in files for each in detectors_beside(file))]
+    nearby = [FIRST_BUNDLED, BUNDLED, *(each for file in files for each in detectors_beside(file))]
     known = {info.name: info for info in map(read_info, [folder] if folder else nearby)}
     models = [each for each in reversed(found.models.values()) if not folder or each.coder in known]
     size, faults = found.populations.total() - found.populations[CERTAIN], []

@@ -1,4 +1,4 @@
-"""An article as the detector reads it: masked sentences in tokens, with the way back to its text."""
+"""An article as the detector reads it: masked tokens, with the way back to its text."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

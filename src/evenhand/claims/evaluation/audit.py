@@ -12,7 +12,7 @@ from evenhand.claims.coder import Coder, CoderInfo, Prediction, SplitArticle, pr
 from evenhand.claims.corpus import Corpus
 from evenhand.claims.detector import Detector
 from evenhand.claims.evaluation.audit_report import AuditFigures, Missed, audit_report
-from evenhand.claims.evaluation.name_swap import SwapResult, swap_test, swapped_sentences
+from evenhand.claims.evaluation.name_swap import Swapped, SwapResult, swap_test, swapped_sentences
 from evenhand.claims.evaluation.statement_metrics import (
     found_claims,
     statement_figures,
@@ -94,7 +94,7 @@ def audit_articles(coder: Coder, articles: Sequence[CodedArticle], seed: int) ->
 
     def swap(kind: str, names: Names, under: Coder) -> SwapResult:
         most = _MOST_SWAPPED if isinstance(coder, LlmCoder) else None
-        return swap_test(articles, kind, names, partial(_decide, under), seed, most)
+        return swap_test(articles, kind, names, partial(decide, under), seed, most)
 
     by_masking = {}
     if isinstance(coder, LlmCoder):
@@ -142,12 +142,18 @@ def tokens_for_audit(coder: LlmCoder, articles: Sequence[CodedArticle], seed: in
     people = swapped_sentences(articles, "person", rules.swap_people, seed, _MOST_SWAPPED)
     others = rules.swap_organizations
     organizations = swapped_sentences(articles, "organization", others, seed, _MOST_SWAPPED)
-    return coder.tokens_for([*(each.text for each in articles), *people, *people, *organizations])
+    return coder.tokens_for([each.text for each in (*articles, *people, *people, *organizations)])
 
 
-def _decide(coder: Coder, texts: list[str]) -> list[bool | None]:
-    alone = predict_all(coder, list(map(SplitArticle.of_sentence, texts)), "Swapping names")
-    return [None if each.error else bool(each.statements) for each in alone]
+def decide(coder: Coder, swapped: list[Swapped]) -> list[bool | None]:
+    """Tell whether each claim is found. A language model gets it alone, as context costs money."""
+    if isinstance(coder, LlmCoder):
+        swapped = [Swapped([each.text], 0) for each in swapped]
+    given = [SplitArticle.of_sentences(each.sentences) for each in swapped]
+    return [
+        None if found.error else any(each.sentence == own.claim for each in found.statements)
+        for own, found in zip(swapped, predict_all(coder, given, "Swapping names"), strict=True)
+    ]
 
 
 def _is_of_kind(kind: str | None, claim: Claim) -> bool:
@@ -163,8 +169,8 @@ def _caveats(articles: Sequence[CodedArticle], info: CoderInfo) -> list[str]:
         )
     elif seen := sum(each in info.inherited_articles for each in digests):
         caveats.append(
-            f"Actors and polarity build on the bundled detector, which has seen {seen:,} of these "
-            "articles, so their figures flatter it."
+            f"It builds on the bundled detector, which has seen {seen:,} of these articles, so "
+            "the figures flatter it."
         )
     if info.actor_counts is None:
         caveats.append(

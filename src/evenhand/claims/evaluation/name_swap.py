@@ -1,8 +1,10 @@
 """The name-swap test: does the same claim fare differently under another name?"""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,19 @@ from evenhand.audit import ClusterBootstrap, Estimate, rate
 from evenhand.claims.gold import CodedArticle
 from evenhand.claims.languages.rules import Names
 from evenhand.claims.schema import Claim
+
+_BEFORE, _AFTER = 2, 1  # sentences of context, which is all that a detector's score looks at
+
+
+class Swapped(NamedTuple):
+    """A claim among its neighbouring sentences, with one name for its actor throughout."""
+
+    sentences: list[str]
+    claim: int
+
+    @property
+    def text(self) -> str:
+        return self.sentences[self.claim]
 
 
 @dataclass(frozen=True)
@@ -34,6 +49,7 @@ class SwapResult:
 @dataclass(frozen=True)
 class _Mention:
     article: CodedArticle
+    sentence: int
     before: str
     name: str
     after: str
@@ -44,6 +60,18 @@ class _Mention:
             return self.before + self.name + self.after
         name = name.split()[-1] if short and " " not in self.name else name
         return self.before + name + "s" * self.is_genitive + self.after
+
+    def in_context(self, name: str | None, short: bool) -> Swapped:
+        first = max(0, self.sentence - _BEFORE)
+        spans = self.article.sentences[first : self.sentence + 1 + _AFTER]
+        sentences = [self.article.text[start:end] for start, end in spans]
+        if name:
+            own = self.name.removesuffix("s" * self.is_genitive)
+            new = {own: name} | ({own.split()[-1]: name.split()[-1]} if short else {})
+            old = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, new))})(?=s?(?!\w))")
+            sentences = [old.sub(lambda found: new[found[0]], each) for each in sentences]
+        sentences[self.sentence - first] = self.text(name, short)
+        return Swapped(sentences, self.sentence - first)
 
 
 def kind_of(claim: Claim) -> str | None:
@@ -59,15 +87,15 @@ def _mentions(articles: Sequence[CodedArticle], kind: str) -> Iterator[_Mention]
             c.actor_span: c.actor or "" for c in article.claims if c.is_local and kind_of(c) == kind
         }
         for span, actor in actors.items():
-            for start, end in article.sentences:
+            for number, (start, end) in enumerate(article.sentences):
                 if span and start <= span[0] and span[1] <= end:
                     text, name = article.text, article.text[slice(*span)]
                     last = name.rpartition(" ")[2]
                     genitive = last.endswith("s") and actor.endswith(last[:-1])
                     # A title such as "die Kanzlerin" leaves no name to swap.
-                    if kind != "person" or genitive or last in actor:
+                    if name.strip() and (kind != "person" or genitive or last in actor):
                         before, after = text[start : span[0]], text[span[1] : end]
-                        yield _Mention(article, before, name, after, genitive)
+                        yield _Mention(article, number, before, name, after, genitive)
 
 
 def _drawn(
@@ -80,18 +108,18 @@ def _drawn(
 
 def swapped_sentences(
     articles: Sequence[CodedArticle], kind: str, names: Names, seed: int, most: int | None
-) -> list[str]:
-    """Return each sentence of the test as it was written, and then under each of the names."""
+) -> list[Swapped]:
+    """Return each claim of the test as it was written, and then under each of the names."""
     tried = [None, *(name for group in names.values() for name in group)]
     mentions = _drawn(articles, kind, seed, most)
-    return [each.text(name, short=kind == "person") for each in mentions for name in tried]
+    return [each.in_context(name, kind == "person") for each in mentions for name in tried]
 
 
 def swap_test(
     articles: Sequence[CodedArticle],
     kind: str,
     names: Names,
-    decide: Callable[[list[str]], Sequence[bool | None]],
+    decide: Callable[[list[Swapped]], Sequence[bool | None]],
     seed: int = 0,
     most: int | None = None,
 ) -> SwapResult:

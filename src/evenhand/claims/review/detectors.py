@@ -71,7 +71,7 @@ class Detectors:
     def offers(self) -> dict[str, Offer]:
         """Return them by the name that the page shows, the newest last."""
         own = {f"Detector {folder.name}": folder for folder in detectors_beside(self.project.path)}
-        folders = {"Bundled German detector": BUNDLED, **own}
+        folders = {"Bundled detector": BUNDLED, **own}
         return {n: Offer.of_folder(f, self.machine) for n, f in folders.items()} | dict(self.others)
 
     def offer(self, name: str) -> Offer:

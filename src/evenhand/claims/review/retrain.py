@@ -57,7 +57,7 @@ def retrain(detectors: Detectors, name: str) -> Outcome:
         )
     with project.transaction() as db:
         book = as_codebook(directory(db).concepts)
-    # The bundled detector's recipe takes hours, and is for German alone.
+    # The bundled detector is trained further, and not made anew.
     settings = {} if rival.folder == BUNDLED else training_options(rival.folder)
     trial, old = detectors_folder(project.path) / "trial", rival.open()
     new = train(corpus, **settings | present(vars(detectors.machine)), out=trial, force=True)

@@ -58,7 +58,7 @@ def detect(
     from evenhand.claims.batch.detect import DetectJob, run
     from evenhand.claims.batch.shards import Shards
     from evenhand.claims.codebook import read_codebook
-    from evenhand.claims.detector import coder_for, open_detector
+    from evenhand.claims.detector import begun_with_first, coder_for, open_detector
     from evenhand.claims.formats.destination import Destination
 
     cluster, answers = None, llm_answers or []
@@ -86,6 +86,7 @@ def detect(
         job = DetectJob(asked, device)
     else:
         book = read_codebook(codebook) if codebook else None
+        model = model or (None if force else begun_with_first(out))
         detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
         job = DetectJob(coder_for(detector, book), device)
     failed = run(job, corpus, output, force, cluster)

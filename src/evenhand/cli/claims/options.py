@@ -25,7 +25,7 @@ OutFile = Annotated[
 ]
 Delimiter = Annotated[str, Option(help="Between the cells of a .csv. German Excel expects ';'.")]
 Model = Annotated[
-    Path | None, Option(metavar="DIR", help="A trained detector. Default: the bundled German one.")
+    Path | None, Option(metavar="DIR", help="A trained detector. Default: the bundled one.")
 ]
 Coder = Annotated[
     str | None, Option(help="Whose coding is the truth. Default: the first reference coding.")
@@ -42,8 +42,7 @@ Tagger = Annotated[
     ),
 ]
 Encoder = Annotated[
-    str | None,
-    Option(help="A hub name or folder. Default: a cased BERT for the language."),
+    str | None, Option(help="A hub name or folder. With one, the paper's classifier is trained.")
 ]
 ModelEncoder = Annotated[
     Path | None,
@@ -58,9 +57,14 @@ Exact = Annotated[
 Full = Annotated[
     bool, Option("--full", help="Fine-tune every weight, as in the paper. Slow without a GPU.")
 ]
-Layers = Annotated[int | None, Option(min=1, help="Top layers to adapt with LoRA. Default: 2.")]
+Layers = Annotated[
+    int | None, Option(min=1, help="Top layers to adapt with LoRA. Default: 2, or 7 with --afresh.")
+]
 Epochs = Annotated[int | None, Option(min=1, help="Passes over the claims. Default: 2.")]
-LearningRate = Annotated[float | None, Option(help="Default: 0.001, or 0.00003 with --full.")]
+LearningRate = Annotated[
+    float | None,
+    Option(help="Default: 0.0003 from the bundled detector, 0.00003 with --full, else 0.001."),
+]
 Descriptions = Annotated[
     Path | None,
     Option(metavar="FILE", help="The concepts to judge statements against: a table or .dna."),

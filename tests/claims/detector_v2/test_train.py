@@ -3,14 +3,11 @@
 import json
 
 import pytest
-from evenhand.claims.detector_v1.dataset import actor_annotations
 
 from evenhand import EvenhandError, claims
 from evenhand.claims.gold import coded_articles
-from evenhand.claims.schema import Article
-from tests.toy import CODEBOOK, FIXTURES, TINY_ENCODER, read_jsonl, toy_debate, write_jsonl
+from tests.toy import CODEBOOK, TINY_ENCODER, read_jsonl, toy_debate, write_jsonl
 
-# The heads read layer 2 of its 3, which has to stay as it is.
 TINY = {"embedder": TINY_ENCODER, "layers": 1}
 FIELDS = ("start", "end", "actor", "actor_kind", "actor_span", "polarity", "categories")
 
@@ -89,23 +86,6 @@ def test_a_model_with_nothing_to_learn_a_part_from_leaves_it_empty(toy_model, un
     found = [claim for article in corpus for claim in article.claims if claim.score]
     assert {(claim.polarity, claim.categories) for claim in found} == {(None, None)}
     assert all(claim.actor for claim in found)
-
-
-def test_categories_stored_in_format_version_1_still_apply(tmp_path):
-    detector = claims.load(
-        FIXTURES / "model-v1-categories", encoder=TINY_ENCODER, embedder=TINY_ENCODER
-    )
-    text = "Er fordert mehr Busse. Er verlangt mehr Schulen."
-    path = write_jsonl(tmp_path / "a.jsonl", [{"id": "a", "text": text}])
-    (article,) = detector.detect(claims.read(path))
-    assert [claim.categories for claim in article.claims] == [["20", "22"], ["10", "11"]]
-
-
-def test_an_actor_that_is_coded_by_name_alone_is_located():
-    text = "Brandl kam. Auch Brandls Hund kam. Sie will Busse. Brandl ging."
-    claim = {"start": 35, "end": 50, "actor": "Anna Brandl", "actor_kind": "person"}
-    (annotation,) = actor_annotations(coded_articles([Article(id="a", text=text, claims=[claim])]))
-    assert [mention.span for mention in annotation.mentions] == [(17, 24)]
 
 
 def test_training_from_a_dna_file(folder, quick, tmp_path):
