@@ -56,6 +56,11 @@ def load_whole(kind: Any, name: str, **options: Any) -> Any:
     return model
 
 
+def lacks_words(loaded: Any) -> bool:
+    """Tell whether it is a tokenizer without its files, which loads and knows only a few marks."""
+    return hasattr(loaded, "all_special_ids") and len(loaded) <= 2 * len(loaded.all_special_ids)
+
+
 def download_file(name: str, file: str) -> Path:
     """Return one file of a hub repository, from the cache if it is there, or raise OSError."""
     try:
@@ -71,8 +76,7 @@ def _from_cache(kind: Any, name: str, options: dict[str, Any]) -> Any:
         return None
     with suppress(OSError, ValueError, TypeError):
         loaded = kind.from_pretrained(Path(config).parent, **options)
-        # From a cache that has only the model, a tokenizer loads with no words.
-        if not hasattr(loaded, "all_special_ids") or len(loaded) > len(loaded.all_special_ids):
+        if not lacks_words(loaded):
             return loaded
     return None
 

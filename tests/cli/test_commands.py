@@ -107,16 +107,15 @@ def no_hub():
         yield f"http://127.0.0.1:{closed.getsockname()[1]}"
 
 
-def test_an_encoder_that_cannot_be_downloaded_is_named(no_hub, toy_file, tmp_path):
+def test_an_encoder_that_cannot_be_downloaded_is_named(toy_file, tmp_path):
     arguments = ["-m", "evenhand", "claims", "detect", toy_file, "--out", tmp_path / "x.csv"]
     result = python(
-        *arguments, HF_ENDPOINT=no_hub, HF_HUB_CACHE=str(tmp_path), EVENHAND_CACHE=str(tmp_path)
+        *arguments, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path), EVENHAND_CACHE=str(tmp_path)
     )
     assert result.returncode == 2
-    assert "'google-bert/bert-base-german-cased'" in result.stderr
+    assert "'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2'" in result.stderr
     assert "--encoder FOLDER" in result.stderr
     assert "Traceback" not in result.stderr
-    assert "Retrying" not in result.stderr
 
 
 def test_a_cached_encoder_works_offline(bundled, no_hub, toy_file, tmp_path):

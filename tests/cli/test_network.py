@@ -39,7 +39,7 @@ def test_json_has_the_coalitions(run, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--out", "n.png"], "n.png: can't write a network in this format"),
+        (["--out", "n.gif"], "n.gif: can't write a network in this format"),
         (["--out", "town.jsonl", "--force"], "is also an input"),
         (["--out", "old.csv"], "add --force"),
         (["--out", "n.html", "--coalitions", "old.csv"], "add --force"),

@@ -33,10 +33,10 @@ class Vocabulary:
     def of(cls, encoder: str) -> Self:
         from transformers import AutoConfig, AutoTokenizer
 
-        from evenhand.hub import load_pretrained
+        from evenhand.hub import lacks_words, load_pretrained
 
         tokenizer = load_pretrained(AutoTokenizer, encoder)
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
+        if lacks_words(tokenizer):
             raise EvenhandError(f"'{encoder}' has no vocabulary. Save its tokenizer beside it.")
         positions = getattr(load_pretrained(AutoConfig, encoder), "max_position_embeddings", 512)
         return cls(

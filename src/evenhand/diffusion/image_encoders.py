@@ -17,7 +17,7 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 from evenhand.device import pick_device
 from evenhand.diffusion.images import batches
 from evenhand.errors import EvenhandError
-from evenhand.hub import load_pretrained, load_whole
+from evenhand.hub import lacks_words, load_pretrained, load_whole
 
 
 class ImageEncoder:
@@ -69,7 +69,7 @@ class ImageEncoder:
         # SigLIP's own class needs SentencePiece, but its tokenizer.json does not.
         kind = PreTrainedTokenizerFast if self.kind == "siglip" else AutoTokenizer
         tokenizer = load_pretrained(kind, self.name, where=self._where)
-        if len(tokenizer) <= len(tokenizer.all_special_ids):  # it loads even without its files
+        if lacks_words(tokenizer):
             raise EvenhandError(f"{self.name} lacks its tokenizer. Copy the whole model's folder.")
         return tokenizer
 

@@ -207,7 +207,7 @@ def test_the_paragraph_carries_the_warning_on_the_interval(count):
     ("model", "said", "unsaid"),
     [
         (dict(read_info(BUNDLED).settings), "comes with Evenhand, and learned to find", "[Say"),
-        ({"llm": "a-llama"}, "the language model a-llama", "fine-tuned"),
+        ({"llm": {"model": "a-llama"}}, "large language model a-llama", "fine-tuned"),
         (
             SETTINGS
             | {"stance": {"encoder": "/home/me/minilm", "threshold": 0.5, "bundled": True}},

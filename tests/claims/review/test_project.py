@@ -76,7 +76,8 @@ def test_a_network_leaves_out_what_was_rejected(office, run, tmp_path):
     first, _, last = office.open(1)["claims"]
     shown = office.step(1, change(first, actor="Aksoy"), change(last, "rejected"))
     assert statuses(shown) == [(0, "accepted"), (19, "open"), (38, "rejected")]
-    assert run("claims", "network", office.project.path, "--out", tmp_path / "n.csv")[0] == 0
+    command = "claims", "network", office.project.path, "--unweighted"
+    assert run(*command, "--out", tmp_path / "n.csv")[0] == 0
     assert (tmp_path / "n.csv").read_text("utf-8").splitlines()[1:] == ["Aksoy,1", "Özoğuz,1"]
 
 

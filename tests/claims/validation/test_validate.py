@@ -12,7 +12,7 @@ from evenhand.claims.schema import Article
 from tests.claims.networks.debates import article, cells, random_debate, two_camps
 from tests.toy import write_jsonl
 
-MODEL = [{"coder": "model", "kind": "predicted", "model": {"llm": "a-llama"}}]
+MODEL = [{"coder": "model", "kind": "predicted", "model": {"llm": {"model": "a-llama"}}}]
 
 
 def changed(articles, change=lambda claim: {}, **keys):

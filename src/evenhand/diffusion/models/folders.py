@@ -22,6 +22,7 @@ from torch import Tensor
 from evenhand.diffusion.models import families
 from evenhand.diffusion.models.families import SD, Family, Pipeline
 from evenhand.errors import EvenhandError, first_line
+from evenhand.hub import lacks_words
 
 INDEX = "model_index.json"
 CODE = "pruned"  # the module that a small export names for its denoiser
@@ -177,7 +178,7 @@ def _read_part(kind: Any, folder: Path, dtype: torch.dtype) -> Any:
             raise OSError("the folder is missing")
         if not has_weights(folder.name):
             part = kind.from_pretrained(folder)
-            if hasattr(part, "all_special_ids") and len(part) <= len(part.all_special_ids) + 1:
+            if lacks_words(part):
                 raise OSError("its vocabulary is missing")
             return part
         files, variant = weight_files(folder)
