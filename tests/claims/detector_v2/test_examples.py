@@ -39,7 +39,7 @@ def test_an_organisation_is_swapped_throughout_its_passage_and_stays_the_actor(v
         claim = {"start": 0, "end": 9, "actor_span": [0, len(name)], "actor_kind": "organization"}
         return {"text": f"{name} fordert mehr. Nun sah {name} viele.", "claims": [claim]}
 
-    articles = labelled(vocabulary, *map(record, ["Busse"] * 99 + ["Schulen Parks"]))
+    articles = labelled(vocabulary, *map(record, ["Wohnungen"] * 99 + ["Schulen Parks"]))
     passages = Variation(articles, {}, 128).epoch(random.Random(0), with_non_claims=True)
     names = Counter()
     for claim, other in passages:

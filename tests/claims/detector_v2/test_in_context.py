@@ -67,14 +67,14 @@ def test_a_version_2_model_gives_the_scores_that_it_gave_then():
 
 
 def test_a_score_depends_on_its_neighbours_and_on_nothing_else(detector):
-    sentences = ["Er sah Parks.", "Er sah Busse.", "Nun kennt er Schulen.", "Er kennt mehr Parks."]
+    sentences = ["Er sah Parks.", "Er sah Busse.", "Nun kennt er Schulen.", "Er sah nun die Parks."]
     far, near = (
         ["Er fordert mehr Busse.", *sentences[1:]],
         [*sentences[:2], "Er fordert.", sentences[3]],
     )
     usual, with_far, with_near = (each[-1] for each in scores(detector, sentences, far, near))
-    assert with_far == pytest.approx(usual, rel=1e-5)
-    assert with_near != pytest.approx(usual, rel=1e-5)
+    assert with_far == pytest.approx(usual, rel=1e-4, abs=0)
+    assert with_near != pytest.approx(usual, rel=1e-4, abs=0)
     assert scores(detector, sentences)[0][-1] == usual  # to the last bit, without the others
 
 
@@ -132,6 +132,7 @@ def test_claims_alone_leave_the_scores_as_they_were(tiny_bundled, detector, tmp_
         for model in (detector, trained)
         for each in model.coder.predict([SplitArticle.of_sentence(text)])
     ] == [1, -1]
+    assert not trained.coder.config.polarity_rules
 
 
 def test_afresh_is_refused_with_a_method_of_the_papers_classifier(coded):

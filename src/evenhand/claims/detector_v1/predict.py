@@ -238,8 +238,10 @@ class CoderV1:
             for n, c in speaking
         ]
         sides = _in_batches(heads.polarity.decide, stances)
+        # The head decides as it always did, but it gives two camps the same side.
+        by_rule = {(n, each.side) for n, each in speaking}
         return [
-            (n, each.actor, each.side or side)
+            (n, each.actor, (each.side if {(n, 1), (n, -1)} <= by_rule else None) or side)
             for (n, each), side in zip(speaking, sides, strict=True)
         ]
 

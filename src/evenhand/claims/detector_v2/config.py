@@ -68,6 +68,7 @@ class ModelConfig(BaseModel):
     recipe: Recipe
     threshold: float = Field(ge=0, le=1)
     offset: float = 0.0  # added to the log odds, since training leaves out most non-claims
+    polarity_rules: bool = True  # whether plain wording, such as "rejects", overrules the head
     encoder_fingerprint: str
     weights_fingerprint: str
     training_articles: list[str]  # digests of their texts, to notice an audit on training data

@@ -51,11 +51,12 @@ class ScoreHead(nn.Module):
 
     def __init__(self, hidden_size: int) -> None:
         super().__init__()
-        self.narrow = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(hidden_size, _WIDTH), nn.GELU())
-        self.own = nn.Linear(2 * _WIDTH, _WIDTH)
-        self.attention = nn.MultiheadAttention(_WIDTH, _ATTENTION_HEADS, add_zero_attn=True)
+        width = min(_WIDTH, hidden_size)
+        self.narrow = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(hidden_size, width), nn.GELU())
+        self.own = nn.Linear(2 * width, width)
+        self.attention = nn.MultiheadAttention(width, _ATTENTION_HEADS, add_zero_attn=True)
         self.nearness = nn.Embedding(_CONTEXT_BEFORE + 1 + AFTER, _ATTENTION_HEADS)
-        self.out = nn.Sequential(nn.GELU(), nn.Linear(_WIDTH, 1))
+        self.out = nn.Sequential(nn.GELU(), nn.Linear(width, 1))
         nn.init.zeros_(self.attention.out_proj.weight)
 
     def forward(self, passage: Passage) -> Tensor:
@@ -86,17 +87,18 @@ class ActorHead(nn.Module):
 
     def __init__(self, hidden_size: int) -> None:
         super().__init__()
-        self.narrow = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(hidden_size, _WIDTH))
-        self.roles = nn.Embedding(len(Role), _WIDTH)
-        self.nearby = nn.Conv1d(_WIDTH, _WIDTH, 5, padding=2)
-        self.norm = nn.LayerNorm(_WIDTH)
-        self.sentences = nn.Linear(2 * _WIDTH, 2 * _WIDTH)  # as the claim, and as the name's place
-        self.key = nn.Linear(_WIDTH, _WIDTH)
-        self.distance = nn.Embedding(BEFORE + 1 + AFTER, _WIDTH)
+        width = min(_WIDTH, hidden_size)
+        self.narrow = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(hidden_size, width))
+        self.roles = nn.Embedding(len(Role), width)
+        self.nearby = nn.Conv1d(width, width, 5, padding=2)
+        self.norm = nn.LayerNorm(width)
+        self.sentences = nn.Linear(2 * width, 2 * width)  # as the claim, and as the name's place
+        self.key = nn.Linear(width, width)
+        self.distance = nn.Embedding(BEFORE + 1 + AFTER, width)
         # Two scores: the best start among all, and whether a token starts any actor's name.
-        self.start = nn.Linear(_WIDTH, 2)
-        self.ends = nn.Linear(_WIDTH, 1)
-        self.kind = nn.Linear(_WIDTH, len(KINDS))
+        self.start = nn.Linear(width, 2)
+        self.ends = nn.Linear(width, 1)
+        self.kind = nn.Linear(width, len(KINDS))
 
     def loss(self, passage: Passage, actors: dict[int, list[Pointed]]) -> Tensor:
         """Return the summed loss, given the actors of some sentences."""
@@ -156,8 +158,9 @@ def _likeliest_end(first: int, ends: Sequence[float], places: Sequence[int]) -> 
 class PolarityHead(nn.Module):
     def __init__(self, hidden_size: int) -> None:
         super().__init__()
-        self.narrow = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(hidden_size, _WIDTH), nn.GELU())
-        self.against = nn.Linear(3 * _WIDTH, 1)
+        width = min(_WIDTH, hidden_size)
+        self.narrow = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(hidden_size, width), nn.GELU())
+        self.against = nn.Linear(3 * width, 1)
 
     def forward(self, sentence: Tensor, actor: Sequence[int]) -> Tensor:
         """Return the log odds of "against". Two actors in one sentence may disagree."""

@@ -181,7 +181,7 @@ class CoderV2:
                     piece, score = near[number], with_lists[near[number].sentence]
                     for each in resolver.claimants(piece.sentence, pointed, score >= threshold):
                         named = piece.tokens_in(each.actor.span if each.actor else None)
-                        side = each.side or self._polarity(tops[number], named)
+                        side = self._polarity(tops[number], named, each.side)
                         statements.append(Statement(piece.sentence, each.actor, side, (), score))
         return Prediction(statements, scores, {"arithmetic": self.backend.arithmetic})
 
@@ -236,9 +236,11 @@ class CoderV2:
         found = [list(map(mention, each)) for each in self._heads.actors.find(passage, own)]
         return [[each for each in own if each.span[0] < each.span[1]] for own in found]
 
-    def _polarity(self, sentence: Tensor, actor: Sequence[int]) -> Polarity | None:
-        if not self._heads.polarity:
-            return None
+    def _polarity(
+        self, sentence: Tensor, actor: Sequence[int], by_rule: Polarity | None
+    ) -> Polarity | None:
+        if not self._heads.polarity or (by_rule and self.config.polarity_rules):
+            return by_rule
         return -1 if self._heads.polarity(sentence, actor) > 0 else 1
 
     @cached_property

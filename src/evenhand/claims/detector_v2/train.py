@@ -14,6 +14,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 from torch import Tensor
 
+from evenhand.claims.actors.resolver import Mention
 from evenhand.claims.categories.embeddings import Embedder
 from evenhand.claims.categories.ridge import coded_categories, fit_categories
 from evenhand.claims.classifier import trainer as paper
@@ -55,6 +56,7 @@ log = logging.getLogger(__name__)
 
 FEWEST_ACTORS, FEWEST_OF_A_POLARITY = 20, 5
 _FEWEST_HEAD_STEPS, _HEAD_RATE = 300, 2e-3  # for heads that start from nothing, on a fixed encoder
+_ARTICLES_FOR_RULES, _LEAST_AGREEMENT = 300, 0.85
 _WANTED_PRECISION = 0.62  # a little over 0.6, as it was chosen to look good on those articles
 
 
@@ -93,6 +95,7 @@ def train_coder(
         weights_fingerprint=weights_fingerprint(weights),
         training_articles=sorted(text_digest(article.text) for article in articles),
         actor_counts=dict(counts.most_common()),
+        polarity_rules=_follows_wording(articles, recipe),
         **about,
     )
     coder, changes = CoderV2(config, weights, device), dict[str, Any]()
@@ -195,7 +198,7 @@ def _new_heads(encoder: Encoder, articles: Sequence[Labelled], score: bool) -> H
         )
     if not has_polarity:
         log.info(
-            "This detector will leave polarity empty where no rule decides it. To learn it, it "
+            "This detector will leave polarity empty where the wording does not decide it. To learn it, it "
             f"needs {FEWEST_OF_A_POLARITY} claims for and {FEWEST_OF_A_POLARITY} against."
         )
     return Heads(encoder.hidden_size, score, has_actors, has_polarity)
@@ -208,6 +211,20 @@ def _trainable(model: Classifier, prefix: str) -> dict[str, Tensor]:
 
 def _halved(weights: Weights) -> dict[str, Tensor]:
     return {name: each.detach().cpu().half() for name, each in weights.items()}
+
+
+def _follows_wording(articles: Sequence[CodedArticle], recipe: Recipe) -> bool:
+    """Tell whether to demand is to be for. Many codings give the side on a concept instead."""
+    agreeing = []
+    for article in [each for each in articles if each.claims][:_ARTICLES_FOR_RULES]:
+        given = SplitArticle(article.id, article.text, article.sentences)
+        resolver = given.resolver(recipe.tagger, recipe.languages)
+        for claim, numbers in zip(article.claims, article.sentences_of_claims, strict=True):
+            if claim.polarity and len(numbers):
+                pointed = [Mention(claim.actor_span, claim.actor_kind)] if claim.actor_span else []
+                sides = {each.side for each in resolver.claimants(int(numbers[0]), pointed)}
+                agreeing += [claim.polarity in sides] * bool(sides - {None})
+    return len(agreeing) < FEWEST_ACTORS or sum(agreeing) >= _LEAST_AGREEMENT * len(agreeing)
 
 
 def _calibration(coder: CoderV2, articles: Sequence[CodedArticle]) -> dict[str, float]:
