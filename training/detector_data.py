@@ -16,6 +16,7 @@ from training.splits import Split, split_of
 
 # For each article's id, its claims as model-labelled by news.jsonl's guide.
 LABELS = Path(__file__).with_name("model-labelled-claims.json")
+WRITTEN = Path(__file__).with_name("model-written-claims.jsonl")  # fictional excerpts
 _LABEL_FIELDS = ("start", "end", "polarity", "actor_kind", "actor_span")
 RELEASES = ("federal-council-de", "federal-council-en", "federal-council-fr")
 CORPORA = ("unlabelled", "wikinews-en", "wikinews-fr", *RELEASES)  # speakers-en is for tests alone
@@ -75,6 +76,12 @@ def for_training(data: Path) -> Iterator[Article]:
     for corpus in CORPORA:
         yield from labelled(data, corpus, "train", "validation")
     yield from map(_disguised, random.Random(0).sample(_debatenet(data), _PASSAGES))
+    # A group with a partly coded article never chooses the threshold, as only real news should.
+    partly = [{"coder": "model-labelled", "kind": "reference", "complete": False}]
+    for number, article in enumerate(read(WRITTEN)):
+        changes = {"group": "written", "claims": _named(article, article.claims or [])}
+        record = article.model_copy(update=changes).to_dict()
+        yield Article.model_validate(record if number else record | {"codings": partly})
 
 
 def _debatenet(data: Path) -> list[CodedArticle]:

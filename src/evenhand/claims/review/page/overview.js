@@ -24,7 +24,7 @@ export async function showOverview() {
   say("edit-concepts", concepts ? "Edit the concepts" : "Type them in");
   say("about-detection", detected
     ? `A detector has read ${number(detected)} of ${counted(articles, "article")}, and suggests ${counted(found, "claim")}.${outdated ? " The concepts or the model have changed since: run it again." : ""}`
-    : "The detector suggests claims for you to check. You can review while it runs. Its first run downloads a language model. The bundled one is for German, and for non-commercial use.");
+    : "The detector suggests claims for you to check. You can review while it runs. Its first run downloads a language model. The bundled one reads German, English and French, and is for non-commercial use.");
   say("about-sample",
     drawn && `Drawn: ${project.strata.map((each) => `${number(each.drawn)} of ${number(each.population)}`).join(", and ")}.`,
     drawn && `Finished: ${number(drawn - project.queues.sample)}.`,
