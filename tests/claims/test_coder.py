@@ -107,4 +107,4 @@ def test_the_interface_and_the_loader_do_not_load_torch():
 from evenhand.claims import detector
 print(detector.read_info(detector.BUNDLED).languages, "torch" in sys.modules)"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout == "('de',) False\n"
+    assert done.stdout == "('de', 'en', 'fr') False\n"

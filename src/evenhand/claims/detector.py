@@ -28,7 +28,6 @@ from evenhand.claims.methods import Method
 from evenhand.claims.stance.model import StanceModel
 from evenhand.claims.stance.stance_coder import StanceCoder
 from evenhand.errors import EvenhandError
-from evenhand.hub import load_pretrained
 from evenhand.runs import (
     absolute_if_folder,
     check_output_folder,
@@ -242,6 +241,8 @@ def _bundled_for(encoder: Location | None) -> Path:
         return BUNDLED
     from transformers import AutoConfig
 
+    from evenhand.hub import load_pretrained
+
     if getattr(load_pretrained(AutoConfig, str(encoder)), "vocab_size", 0) != _GERMAN_BERT_WORDS:
         return BUNDLED
     log.warning(
@@ -342,7 +343,7 @@ def train(
         "full": full,
     }
     chosen |= {"layers": layers, "epochs": epochs, "learning_rate": learning_rate, "seed": seed}
-    recipe = recipe_for(articles, language, afresh, **chosen)
+    recipe = recipe_for(articles, describe(corpus), language, afresh, **chosen)
     folder = None if out is None else Path(out)
     job = {"job": "claims train", "corpus": fingerprint(articles)}
     # The first release trained only the paper's classifier, and a run that it began goes on so.

@@ -81,10 +81,10 @@ def test_label_applies_learned_categories_and_a_guess_never_passes_for_truth(run
     assert [claim.categories for claim in coded.claims] == [["mine"]] + [None] * (len(truth) - 1)
 
 
-def test_a_model_with_nothing_to_learn_a_part_from_leaves_it_empty(toy_model, unseen_file):
+def test_a_model_with_nothing_to_learn_a_part_from_leaves_it_to_the_wording(toy_model, unseen_file):
     corpus = claims.load(toy_model, device="cpu").detect(claims.read(unseen_file))
     found = [claim for article in corpus for claim in article.claims if claim.score]
-    assert {(claim.polarity, claim.categories) for claim in found} == {(None, None)}
+    assert {(claim.polarity, claim.categories) for claim in found} == {(1, None)}
     assert all(claim.actor for claim in found)
 
 

@@ -91,7 +91,7 @@ def test_detect_gives_each_statement_its_concept_and_stance(run, toy_model, code
     assert [(c["actor"], c.get("polarity"), c.get("categories")) for c in found["claims"]] == [
         ("Anna Brandl", -1, ["20", "22"]),
         ("Jonas Weidner", 1, ["10", "11"]),
-        ("Petra Lindqvist", None, None),  # a demand that the codebook lacks
+        ("Petra Lindqvist", 1, None),  # a demand that the codebook lacks
     ]
     assert empty["claims"] == []
     assert found["codings"][0]["model"]["stance"]["bundled"]

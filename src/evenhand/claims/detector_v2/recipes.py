@@ -1,14 +1,17 @@
 """From the arguments of `train` to a recipe: which kind of detector, and its defaults."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
 from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.detector_v2.config import Recipe, bundled_config
-from evenhand.claims.gold import CodedArticle, has_both_classes
+from evenhand.claims.gold import CodedArticle, all_claims, has_both_classes, require_both_classes
 from evenhand.claims.languages import RULES, Language, guess_language, main_language
 from evenhand.claims.methods import Method
 from evenhand.errors import EvenhandError
+
+log = logging.getLogger(__name__)
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _AFRESH = {"depth": 8, "layers": 7, "rank": 32, "learning_rate": 1e-3}
@@ -16,7 +19,11 @@ _FURTHER = {"layers": 2, "learning_rate": 3e-4}
 
 
 def recipe_for(
-    articles: Sequence[CodedArticle], language: Language | None, afresh: bool, **chosen: Any
+    articles: Sequence[CodedArticle],
+    place: str,
+    language: Language | None,
+    afresh: bool,
+    **chosen: Any,
 ) -> Recipe:
     """Return the recipe. A choice that is None gets its default."""
     paper = TrainingConfig.with_defaults(language or main_language(articles), **chosen)
@@ -27,21 +34,27 @@ def recipe_for(
             "--afresh is for the methods that mask names, without --full. The others always start "
             "from the pretrained encoder, so leave it out."
         )
+    says_more = any(each.actor or each.polarity or each.categories for each in all_claims(articles))
+    if afresh or not says_more:
+        require_both_classes(articles, place)
+    is_other = not afresh and "encoder" in given and not _is_bundled_encoder(paper.encoder)
     if afresh:
         found = {guess_language(each.text) for each in articles}
-        defaults = _AFRESH | {
-            "encoder": ENCODER,
-            "languages": [each for each in RULES if each in found],
-        }
-    elif ("encoder" in given and not _is_bundled_encoder(paper.encoder)) or (
-        needs_paper and has_both_classes(articles)
-    ):
+        languages = [each for each in RULES if each in found]
+        defaults = _AFRESH | {"encoder": ENCODER, "languages": languages}
+    elif has_both_classes(articles) and (is_other or needs_paper):
         return Recipe.of_paper(paper)
     else:
         kept = bundled_config().recipe.model_dump(include={"encoder", "languages", "depth", "rank"})
         defaults = kept | _FURTHER
-        if not has_both_classes(articles):  # the bundled detector is to score as it does
-            given |= {"method": Method.MASK_NAME_PRON, "full": False}
+    if not has_both_classes(articles):
+        log.warning(
+            f"{place} has only one class: it holds claims but no non-claims. The bundled detector "
+            "will find the claims, with its own encoder and masking; only their actors, polarity "
+            "and categories are learned."
+        )
+        given |= {"method": Method.MASK_NAME_PRON, "full": False}
+        given |= {"encoder": defaults["encoder"]} if is_other else {}
     given |= {"languages": [language]} if language else {}
     common = {"in_context": True, "afresh": afresh, "tagger": None, "epochs": paper.epochs}
     return Recipe.model_validate(common | defaults | given)

@@ -34,7 +34,6 @@ from evenhand.claims.gold import (
     all_claims,
     count_actors,
     has_both_classes,
-    require_both_classes,
 )
 from evenhand.claims.languages import warn_of_other_languages
 from evenhand.claims.metrics import best_threshold
@@ -55,7 +54,7 @@ from evenhand.progress import progress
 log = logging.getLogger(__name__)
 
 FEWEST_ACTORS, FEWEST_OF_A_POLARITY = 20, 5
-_FEWEST_HEAD_STEPS, _HEAD_RATE = 300, 2e-3  # for heads that start from nothing, on a fixed encoder
+_HEAD_STEPS, _HEAD_RATE = 300, 2e-3  # for heads that start from nothing, on a fixed encoder
 _ARTICLES_FOR_RULES, _LEAST_AGREEMENT = 300, 0.85
 _WANTED_PRECISION = 0.62  # a little over 0.6, as it was chosen to look good on those articles
 
@@ -70,14 +69,6 @@ def train_coder(
     work: Path,
 ) -> CoderV2:
     categories = coded_categories(articles, codebook, place)
-    says_more = any(each.actor or each.polarity or each.categories for each in all_claims(articles))
-    if has_both_classes(articles) or recipe.afresh or not says_more:
-        require_both_classes(articles, place)
-    else:
-        log.warning(
-            f"{place} has only one class: it holds claims but no non-claims. The bundled detector "
-            "will find the claims; only their actors, polarity and categories are learned."
-        )
     warn_of_other_languages(articles, recipe.languages)
     embeddings, target = Embedder(embedder, device) if categories else None, claims_device(device)
     held_out: Sequence[CodedArticle] = []
@@ -166,7 +157,7 @@ def _as_in_the_paper(
     heads = _new_heads(encoder.requires_grad_(False), labelled, score=False)
     if heads.actors or heads.polarity:
         batches = plan_batches(variation, 2, recipe.seed, with_scores=False)
-        batches *= max(3, _FEWEST_HEAD_STEPS // len(batches))
+        batches *= min(8, max(3, _HEAD_STEPS // len(batches)))
         (own := work / "heads").mkdir(exist_ok=True)
         with closing(FrozenStates(encoder, middle_layer(encoder.num_layers), own)) as frozen:
             fitting = Fitting(encoder, heads.to(device), frozen, False, False)
