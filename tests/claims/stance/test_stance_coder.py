@@ -166,7 +166,7 @@ def reversed_debate(number):
 def test_train_adapts_it_to_a_coder_who_sees_things_otherwise(
     codebook, tmp_path, quick, monkeypatch
 ):
-    monkeypatch.setattr(adaptation, "LEARNING_RATE", 0.006)
+    monkeypatch.setattr(adaptation, "LEARNING_RATE", 0.002)
     corpus = claims.read(write_jsonl(tmp_path / "coded.jsonl", map(reversed_debate, range(120))))
     options = quick | {"epochs": 1, "embedder": TINY_ENCODER, "out": tmp_path / "model"}
     claims.train(corpus, codebook=codebook, **options)

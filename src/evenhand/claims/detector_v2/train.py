@@ -189,7 +189,7 @@ def _new_heads(encoder: Encoder, articles: Sequence[Labelled], score: bool) -> H
         )
     if not has_polarity:
         log.info(
-            "This detector will leave polarity empty where the wording does not decide it. To learn it, it "
+            "This detector will give a polarity only where the wording is plain. To learn it, it "
             f"needs {FEWEST_OF_A_POLARITY} claims for and {FEWEST_OF_A_POLARITY} against."
         )
     return Heads(encoder.hidden_size, score, has_actors, has_polarity)
