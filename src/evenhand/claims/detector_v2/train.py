@@ -56,7 +56,7 @@ log = logging.getLogger(__name__)
 FEWEST_ACTORS, FEWEST_OF_A_POLARITY = 20, 5
 _HEAD_STEPS, _HEAD_RATE = 300, 2e-3  # for heads that start from nothing, on a fixed encoder
 _ARTICLES_FOR_RULES, _LEAST_AGREEMENT = 300, 0.85
-_WANTED_PRECISION = 0.62  # a little over 0.6, as it was chosen to look good on those articles
+_WANTED_PRECISION = 0.6
 
 
 def train_coder(
@@ -227,6 +227,7 @@ def _calibration(coder: CoderV2, articles: Sequence[CodedArticle]) -> dict[str, 
             advance(1)
     claims, every = sum(each.is_claim.sum() for each in articles), np.concatenate(log_odds)
     shift = float(brentq(lambda by: expit(every + by).sum() - claims, -40, 40))
-    scores = [expit(each + shift) for each in log_odds]
-    threshold = best_threshold(articles, scores, _WANTED_PRECISION)
+    # Articles without any claim are left out, or their share in the corpus would set the threshold.
+    pairs = [(a, expit(own + shift)) for a, own in zip(articles, log_odds, strict=True) if a.claims]
+    threshold = best_threshold([a for a, _ in pairs], [own for _, own in pairs], _WANTED_PRECISION)
     return {"offset": coder.config.offset + shift, "threshold": threshold}
