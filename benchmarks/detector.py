@@ -1,8 +1,9 @@
 """The bundled detector on articles that it has not seen.
 
-    python -m benchmarks.detector DATA [--model DIR] [--exact] [--only PART ...]
+    python -m benchmarks.detector DATA [--multilingual] [--exact] [--only PART ...]
 
-Only the test split is scored, of which nothing was trained on or chose a setting.
+Only the test split is scored. The German model has learned from that of unlabelled.jsonl, so the
+rows that hold it count only with --multilingual.
 """
 
 import argparse
@@ -173,11 +174,14 @@ PARTS = {each.__name__: each for each in (accuracy, gaps, statements, swaps, cat
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--model", type=Path)
+    parser.add_argument("--multilingual", action="store_true", help="for German articles too")
     parser.add_argument("--exact", action="store_true", help="in float32")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     given = parser.parse_args()
-    bench = Bench(given.data, claims.load(given.model, exact=given.exact))
+    detector = claims.load(exact=given.exact)
+    if given.multilingual:
+        detector = claims.Detector(detector.coder.others)
+    bench = Bench(given.data, detector)
     for part in given.only:
         print(Report(part.capitalize(), [], list(PARTS[part](bench)), {}), flush=True)
 

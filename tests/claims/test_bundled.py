@@ -3,10 +3,12 @@
 import numpy as np
 
 from evenhand import claims
+from evenhand.claims.corpus import spool
 from evenhand.claims.evaluation.audit import predict_all
+from evenhand.claims.gold import coded_articles
 from evenhand.claims.metrics import Evaluation
 from tests.toy import write_jsonl
-from training.detector_data import coded
+from training.detector_data import coded, labelled
 
 
 def statements(detector, tmp_path, text):
@@ -55,7 +57,7 @@ def test_claims_alone_teach_categories_to_the_bundled_detector(tmp_path, caplog)
         for claim in [{"start": 0, "end": 18, "categories": [topic]}]
     ]
     claims.train(claims.read(write_jsonl(tmp_path / "c.jsonl", records)), out=tmp_path / "model")
-    assert "bundled detector will find the claims" in caplog.text
+    assert "multilingual detector will find the claims" in caplog.text
     text = "Es regnet. Die CDU fordert neue Straßenbahnen. Die FDP lehnt neue Gymnasien ab."
     found = statements(claims.load(tmp_path / "model"), tmp_path, text)
     assert [(c.actor, c.polarity, c.categories) for c in found] == [
@@ -65,10 +67,21 @@ def test_claims_alone_teach_categories_to_the_bundled_detector(tmp_path, caplog)
 
 
 def test_accuracy_on_political_news_has_not_regressed(bundled, real_data):
-    articles = coded(real_data / "news.jsonl", "test")[::3]
-    found = predict_all(bundled.coder, articles)
-    flagged = [np.array(each.scores) >= bundled.threshold for each in found]
-    assert Evaluation(articles, flagged).f_score(2).value > 0.7
+    german = coded(real_data / "news.jsonl", "validation")[::3]
+    english = coded_articles(spool(labelled(real_data, "wikinews-en", "test")))[::3]
+    for articles in german, english:
+        found = predict_all(bundled.coder, articles)
+        flagged = [np.array(each.scores) >= bundled.threshold for each in found]
+        assert Evaluation(articles, flagged).f_score(2).value > 0.7
+
+
+def test_a_saved_copy_is_the_same_detector_until_another_replaces_it(bundled, toy_model, tmp_path):
+    texts = ["Die SPD fordert ein Tempolimit.", "The union demands a ban on night flights."]
+    bundled.save(tmp_path / "copy")
+    copy = claims.load(tmp_path / "copy", device="cpu")
+    assert (repr(copy), copy.score(texts)) == (repr(bundled), bundled.score(texts))
+    claims.load(toy_model).save(tmp_path / "copy", force=True)
+    assert repr(claims.load(tmp_path / "copy")) == repr(claims.load(toy_model))
 
 
 def test_a_folder_in_three_languages_needs_no_flag_and_a_fourth_gets_a_warning(run, tmp_path):

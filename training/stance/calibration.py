@@ -41,9 +41,9 @@ def assembled(work: Path, data: Path) -> StanceModel:
     )
     names = "retriever", "cross_encoder", "contrasted"
     retriever, before, after = (load_file(work / f"{name}.safetensors") for name in names)
-    # The contrasts cost accuracy on real news. Halfway, their lesson holds and most of it is back.
-    halfway = {name: (before[name] + after[name]) / 2 for name in before}
-    adapters = {RETRIEVER: retriever, CROSS_ENCODER: halfway}
+    # The contrasts cost accuracy on real news. With less than this of them, their lesson fades.
+    between = {name: before[name].lerp(after[name], 0.75) for name in before}
+    adapters = {RETRIEVER: retriever, CROSS_ENCODER: between}
     return StanceModel(config, b"").with_adapters(adapters)
 
 

@@ -13,6 +13,7 @@ from typing import Any, Protocol, cast, runtime_checkable
 
 from evenhand.claims import model_folder
 from evenhand.claims.actors.affiliations import Affiliations
+from evenhand.claims.by_language import GERMAN, ByLanguage, combined
 from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.codebook import Codebook, read_codebook
 from evenhand.claims.coder import Coder, CoderInfo, SplitArticle, code_corpus
@@ -118,6 +119,8 @@ def _store(detector: Detector, folder: Path, with_stance: bool) -> None:
             detector._stance.save(staged / _STANCE)
     if not with_stance and (folder / _STANCE / "stance.json").exists():
         shutil.rmtree(folder / _STANCE)  # of the detector that this one replaces
+    if not isinstance(detector.coder, ByLanguage) and _german_in(folder) == folder / GERMAN:
+        shutil.rmtree(folder / GERMAN)
 
 
 def stance_coder(detector: Detector, codebook: Codebook, remembers: bool = False) -> StanceCoder:
@@ -161,7 +164,8 @@ def load(
         exact: Whether to compute in float32, and not in int8 on a CPU or half precision on a GPU.
     """
     detector = open_detector(model, encoder, tagger, embedder, stance_encoder, device, exact)
-    list(detector.coder.predict([]))  # a model that can't be loaded fails here
+    first = detector.coder.german if isinstance(detector.coder, ByLanguage) else detector.coder
+    list(first.predict([]))  # a model that can't be loaded fails here
     return detector
 
 
@@ -214,20 +218,34 @@ def open_detector(
 ) -> Detector:
     """Return the detector in a model's folder. Its pretrained models load when first used."""
     folder = _bundled_for(encoder) if model is None else Path(model)
-    config = model_folder.read_config(folder, _FORMATS)
-    weights = model_folder.load_weights(folder, config.weights_fingerprint)
-    replacements = map(_named, (encoder, tagger, embedder))
-    if isinstance(config, v1.ModelConfig):
-        from evenhand.claims.detector_v1.predict import CoderV1
-
-        coder: Coder = CoderV1(config, weights, device, exact, *replacements)
+    options = device, exact, *map(_named, (encoder, tagger, embedder))
+    if german := _german_in(folder):
+        first = _open_coder(german, None, device, exact, None, *options[3:])
+        coder: Coder = ByLanguage(first, _open_coder(folder, first.info.threshold, *options))
     else:
-        from evenhand.claims.detector_v2.predict import CoderV2
-
-        coder = CoderV2(config, weights, device, exact, *replacements)
+        coder = _open_coder(folder, None, *options)
     own = folder / _STANCE if (folder / _STANCE).is_dir() else None
     stance = _stance_model(own, stance_encoder, embedder, device, exact)
     return Detector(coder, stance, own is not None)
+
+
+def _open_coder(folder: Path, threshold: float | None, *options: Any) -> Coder:
+    config = model_folder.read_config(folder, _FORMATS)
+    weights = model_folder.load_weights(folder, config.weights_fingerprint)
+    if isinstance(config, v1.ModelConfig):
+        from evenhand.claims.detector_v1.predict import CoderV1
+
+        return CoderV1(config, weights, *options)
+    from evenhand.claims.detector_v2.predict import CoderV2
+
+    return CoderV2(config.with_threshold(threshold) if threshold else config, weights, *options)
+
+
+def _german_in(folder: Path) -> Path | None:
+    """Return the detector that reads German in its place. German BERT finds more claims."""
+    if folder == BUNDLED:
+        return FIRST_BUNDLED
+    return folder / GERMAN if (folder / GERMAN / "model.json").is_file() else None
 
 
 def begun_with_first(out: Path) -> Path | None:
@@ -236,7 +254,7 @@ def begun_with_first(out: Path) -> Path | None:
 
 
 def _bundled_for(encoder: Location | None) -> Path:
-    """A command from the first release that names German BERT's folder still gets its detector."""
+    """Where nothing can be downloaded, German BERT's folder is enough for German articles."""
     if not encoder:
         return BUNDLED
     from transformers import AutoConfig
@@ -245,11 +263,7 @@ def _bundled_for(encoder: Location | None) -> Path:
 
     if getattr(load_pretrained(AutoConfig, str(encoder)), "vocab_size", 0) != _GERMAN_BERT_WORDS:
         return BUNDLED
-    log.warning(
-        "'%s' is German BERT, so the earlier German detector is used. Today's builds on %s.",
-        encoder,
-        v2.bundled_config().recipe.encoder,
-    )
+    log.info("'%s' is German BERT, so the German detector reads all articles.", encoder)
     return FIRST_BUNDLED
 
 
@@ -270,11 +284,14 @@ def _named(pretrained: Location | None) -> str | None:
 
 def read_info(folder: Path) -> CoderInfo:
     """Return what a model's folder says of its coder, without reading its weights."""
-    return model_folder.read_config(folder, _FORMATS).info()
+    info, german = model_folder.read_config(folder, _FORMATS).info(), _german_in(folder)
+    return combined(read_info(german), info) if german else info
 
 
 def training_options(folder: Path) -> dict[str, Any]:
     """Return the arguments of `train` that would make another detector like the one in `folder`."""
+    if _german_in(folder):  # the bundled one is trained further, and not made anew
+        return {}
     recipe = model_folder.read_config(folder, _FORMATS).recipe
     return (recipe if isinstance(recipe, v2.Recipe) else v2.Recipe.of_paper(recipe)).options()
 
@@ -302,7 +319,7 @@ def train(
 ) -> Detector:
     """Train a detector, with the actors, polarity and categories that the claims are coded with.
 
-    By default the bundled detector is trained further. With `encoder`, `full` or a method that
+    By default the bundled multilingual model is trained further. With `encoder`, `full` or a method that
     masks no names, the paper's classifier is trained, which reads each sentence alone.
 
     Args:

@@ -10,10 +10,10 @@ from evenhand.claims.detector_v1.config import Blend
 from tests.toy import FIXTURES, TINY_ENCODER, write_jsonl
 
 
-def test_german_bert_as_the_encoder_gives_the_first_releases_results(tmp_path, caplog):
+def test_german_bert_as_the_encoder_gives_the_first_releases_results(tmp_path):
     expected = json.loads((FIXTURES / "first-bundled-claims.json").read_text("utf-8"))
     detector = claims.load(encoder="google-bert/bert-base-german-cased", device="cpu", exact=True)
-    assert "the earlier German detector is used" in caplog.text
+    assert detector.coder.info.languages == ("de",)
     path = write_jsonl(tmp_path / "a.jsonl", [{"id": "a", "text": expected["text"]}])
     (article,) = detector.detect(claims.read(path))
     assert [[c.id, c.start, c.actor, c.polarity, c.score] for c in article.claims] == [

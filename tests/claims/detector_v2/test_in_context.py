@@ -125,7 +125,7 @@ def test_claims_alone_leave_the_scores_as_they_were(tiny_bundled, detector, tmp_
     records = ({"id": n, "text": text + " " * n, "claims": [claim]} for n in range(60))
     corpus = claims.read(write_jsonl(tmp_path / "a.jsonl", records))
     trained = claims.train(corpus, encoder=TINY_ENCODER, learning_rate=0.02, epochs=6)
-    assert "bundled detector will find the claims" in caplog.text
+    assert "multilingual detector will find the claims" in caplog.text
     assert trained.score([text]) == detector.score([text])
     assert [
         each.statements[0].polarity

@@ -268,7 +268,10 @@ class ActorResolver:
         span, people = mention.span, self._people
         words = tidy(self._text[slice(*span)])
         is_party = words.lower() in self._rules.parties
-        if mention.kind != "person" or (is_party and not people.named_in(span)):
+        # The head may take "die Ministerin" for a body.
+        is_title = self._rules.nouns.title.fullmatch(words) and not self._rules.is_body(words)
+        is_person = mention.kind == "person" or (is_title and people.holder(span))
+        if not is_person or (is_party and not people.named_in(span)):
             name, kind = self._organizations.name(span), mention.kind
             if is_party or (kind == "group" and self._rules.is_body(name)):
                 kind = "organization"

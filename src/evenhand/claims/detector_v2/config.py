@@ -1,6 +1,7 @@
 """A detector's model.json: all that is known of it without loading torch."""
 
 import hashlib
+import math
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -79,6 +80,11 @@ class ModelConfig(BaseModel):
     @property
     def coder(self) -> str:
         return f"evenhand-{self.recipe.method}-{self.weights_fingerprint[:8]}"
+
+    def with_threshold(self, threshold: float) -> Self:
+        """Return it with its scores moved, so that it decides the same at another threshold."""
+        old, new = (math.log(each / (1 - each)) for each in (self.threshold, threshold))
+        return self.model_copy(update={"threshold": threshold, "offset": self.offset + (new - old)})
 
     def info(self) -> CoderInfo:
         settings = self.recipe.model_dump(mode="json", include={"method", "encoder", "tagger"})

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evenhand.claims.coder import Coder, SplitArticle
 from evenhand.claims.corpus import for_training, spool
-from evenhand.claims.detector import BUNDLED, Detector, stance_coder, train, training_options
+from evenhand.claims.detector import Detector, stance_coder, train, training_options
 from evenhand.claims.gold import CodedArticle, all_claims, coded_articles
 from evenhand.claims.project.concepts import as_codebook
 from evenhand.claims.project.database import detectors_folder
@@ -57,8 +57,7 @@ def retrain(detectors: Detectors, name: str) -> Outcome:
         )
     with project.transaction() as db:
         book = as_codebook(directory(db).concepts)
-    # The bundled detector is trained further, and not made anew.
-    settings = {} if rival.folder == BUNDLED else training_options(rival.folder)
+    settings = training_options(rival.folder)
     trial, old = detectors_folder(project.path) / "trial", rival.open()
     new = train(corpus, **settings | present(vars(detectors.machine)), out=trial, force=True)
     before, after = _f1(old.coder, tests), _f1(new.coder, tests)
