@@ -24,7 +24,7 @@ from evenhand.claims.schema import Article
 from evenhand.report import Cell, Report, Table
 from training.splits import split_of
 
-DESIGNS = [(66, 20), (66, 30), (300, 40)]  # the population's size and the sample's
+DESIGNS = [(66, 20), (66, 30)]  # the population's size and the sample's
 
 
 def simulate(

@@ -30,6 +30,8 @@ def faster(name: str, cost: Cost, other: Cost) -> Row:
 def stock(bench: Bench) -> Iterator[Row]:
     usual, pipeline = bench.usual.cost, bench.stock("stock")
     yield faster("Speed of detect, against the pipeline", usual, pipeline)
+    own = bench.detect("multilingual", bench.articles, "--model", bench.multilingual())
+    yield faster("The same for the multilingual model", own.cost, pipeline)
     yield faster("Speed of stock ONNX int8, against it", bench.stock("stock-int8"), pipeline)
 
 

@@ -220,7 +220,8 @@ def open_detector(
     folder = _bundled_for(encoder) if model is None else Path(model)
     options = device, exact, *map(_named, (encoder, tagger, embedder))
     if german := _german_in(folder):
-        first = _open_coder(german, None, device, exact, None, *options[3:])
+        first: Any = _open_coder(german, None, device, exact, None, *options[3:])
+        first.polarity_rules = True
         coder: Coder = ByLanguage(first, _open_coder(folder, first.info.threshold, *options))
     else:
         coder = _open_coder(folder, None, *options)
@@ -319,8 +320,8 @@ def train(
 ) -> Detector:
     """Train a detector, with the actors, polarity and categories that the claims are coded with.
 
-    By default the bundled multilingual model is trained further. With `encoder`, `full` or a method that
-    masks no names, the paper's classifier is trained, which reads each sentence alone.
+    By default the bundled multilingual model is trained further. With `encoder`, `full` or a
+    method that masks no names, the paper's classifier is trained, which reads each sentence alone.
 
     Args:
         corpus: The coded articles. A review project's random sample is left out.

@@ -76,6 +76,7 @@ class CoderV1:
     encoder: str | None = None
     tagger: str | None = None
     embedder: str | None = None
+    polarity_rules: bool = False  # whether plain wording overrules the head, as it did not at first
 
     def __post_init__(self) -> None:
         for layer in [*self.config.exits, *self.config.shortcuts]:
@@ -238,10 +239,12 @@ class CoderV1:
             for n, c in speaking
         ]
         sides = _in_batches(heads.polarity.decide, stances)
-        # The head decides as it always did, but it gives two camps the same side.
         by_rule = {(n, each.side) for n, each in speaking}
+        camps = {
+            n for n, side in by_rule if side == 1 and (n, -1) in by_rule
+        }  # the head errs there
         return [
-            (n, each.actor, (each.side if {(n, 1), (n, -1)} <= by_rule else None) or side)
+            (n, each.actor, (each.side if self.polarity_rules or n in camps else None) or side)
             for (n, each), side in zip(speaking, sides, strict=True)
         ]
 

@@ -49,9 +49,9 @@ def recipe_for(
         defaults = kept | _FURTHER
     if not has_both_classes(articles):
         log.warning(
-            f"{place} has only one class: it holds claims but no non-claims. The bundled multilingual "
-            "detector will find the claims, with its own encoder and masking; only their actors, "
-            "polarity and categories are learned."
+            f"{place} has only one class: it holds claims but no non-claims. The bundled "
+            "multilingual detector will find the claims, with its own encoder and masking; only "
+            "their actors, polarity and categories are learned."
         )
         given |= {"method": Method.MASK_NAME_PRON, "full": False}
         given |= {"encoder": defaults["encoder"]} if is_other else {}
