@@ -59,7 +59,8 @@ def _diffusion(out: Path, device: str | None, force: bool) -> None:
     with replacing_folder(out) as staged:
         models.export(diffusion.prune("miniature", plan=_PLAN, device=device), staged)
         shutil.copyfile(_PLAN / REPAIR, staged / REPAIR)
-    settings = _SAMPLER | {"images_per_prompt": _AUDITED_IMAGES, "device": device, "force": force}
+    settings: dict[str, Any] = {**_SAMPLER, "images_per_prompt": _AUDITED_IMAGES}
+    settings |= {"device": device, "force": force}
     figures = diffusion.audit(out, against="miniature", out=out / "audit", **settings).to_dict()
     _draw_both(["miniature", out], device, picture := out / "before-and-after.png")
 

@@ -216,7 +216,7 @@ def _planted(
 
 def _organizations(examples: Sequence[Example]) -> dict[Window, Kind]:
     kinds = {s.mention: s.kind for each in examples for s in each.stances if s.kind != "person"}
-    found = {}
+    found: dict[Window, Kind] = {}
     for example in examples:
         for mention in dict.fromkeys(each.mention for each in example.tokens):
             if mention and (kind := kinds.get(mention)):

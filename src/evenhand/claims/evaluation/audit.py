@@ -142,7 +142,8 @@ def tokens_for_audit(coder: LlmCoder, articles: Sequence[CodedArticle], seed: in
     people = swapped_sentences(articles, "person", rules.swap_people, seed, _MOST_SWAPPED)
     others = rules.swap_organizations
     organizations = swapped_sentences(articles, "organization", others, seed, _MOST_SWAPPED)
-    return coder.tokens_for([each.text for each in (*articles, *people, *people, *organizations)])
+    swapped = (each.text for each in (*people, *people, *organizations))
+    return coder.tokens_for([*(each.text for each in articles), *swapped])
 
 
 def decide(coder: Coder, swapped: list[Swapped]) -> list[bool | None]:

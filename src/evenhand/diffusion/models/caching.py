@@ -16,7 +16,8 @@ from types import MethodType
 from typing import Any
 
 import torch
-from diffusers.hooks import HookRegistry, ModelHook, TaylorSeerCacheConfig, apply_taylorseer_cache
+from diffusers.hooks.hooks import HookRegistry, ModelHook
+from diffusers.hooks.taylorseer_cache import TaylorSeerCacheConfig, apply_taylorseer_cache
 from diffusers.models.cache_utils import CacheMixin
 from torch import Tensor, nn
 
@@ -121,6 +122,7 @@ class _DenoiserHook(ModelHook):
     """Follows the runs, and leaves out the negative prompt's half of a batch in late steps."""
 
     _is_stateful = True
+    fn_ref: Any
 
     def __init__(self, network: Any, cache: StepCache) -> None:
         super().__init__()
@@ -159,7 +161,7 @@ class _DenoiserHook(ModelHook):
     def _off_beat(self, run: _Run) -> bool:
         return not self.cache.is_full(run.step, 1, 1)
 
-    @torch.compiler.disable
+    @torch.compiler.disable  # type: ignore[untyped-decorator]
     def _advance(self, module: Any, latents: Tensor, given: dict[str, Any]) -> tuple[_Run, bool]:
         """Return the run that this pass belongs to, and whether to drop guidance in it."""
         text = given["encoder_hidden_states"]
@@ -191,6 +193,8 @@ class _LayerHook(ModelHook):
     """Gives a UNet's layer its earlier output again, in the steps in which it rests."""
 
     remembered = 1
+
+    fn_ref: Any
 
     def __init__(self, root: _DenoiserHook) -> None:
         super().__init__()

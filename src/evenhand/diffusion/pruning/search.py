@@ -127,7 +127,7 @@ class Search:
 
     def _trial(self, removed: list[str], cache: StepCache) -> Trial:
         pairs = zip(self._reference, self._draw(self._pipe(removed, cache)), strict=True)
-        harm = np.mean([_distance(*pair) for pair in pairs])
+        harm = float(np.mean([_distance(*pair) for pair in pairs]))
         speedup = self.timing.speedup(removed, cache)
         return Trial(removed=removed, cache=cache, speedup=round(speedup, 3), harm=round(harm, 5))
 
