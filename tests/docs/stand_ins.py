@@ -132,7 +132,10 @@ def reply_to(request):
 
 def debate(number):
     article = toy_debate(number)
-    return article | {"claims": [each | {"organization": "SPD"} for each in article["claims"]]}
+    text = article["text"] + " Die SPD fordert mehr Busse."
+    party = {"start": len(article["text"]) + 1, "end": len(text), "actor": "SPD", "polarity": 1}
+    own = [*article["claims"], party | {"categories": ["20", "22"]}]
+    return article | {"text": text, "claims": [each | {"organization": "SPD"} for each in own]}
 
 
 def code_a_sample(project, articles=()):
