@@ -30,8 +30,12 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
+    """One for all workers, with room for all, so that each real model is converted only once."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EVENHAND_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("EVENHAND_CACHE", str(folder / "shared-cache"))
+        patch.setattr("evenhand.cache._MOST_ENTRIES", 1000)
         yield
 
 

@@ -10,6 +10,7 @@ from evenhand.cache import cached
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("EVENHAND_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("evenhand.cache._MOST_ENTRIES", 8)
     return tmp_path / "cache"
 
 

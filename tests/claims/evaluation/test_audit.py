@@ -66,6 +66,9 @@ def test_the_interval_of_f2_covers_about_95_percent():
 def test_the_threshold_with_the_best_f2():
     articles, scores = coded_articles([article()]), [np.array([0.9, 0.8, 0.3, 0.5, 0.1])]
     assert best_threshold(articles, scores) == pytest.approx(0.2)
+    assert best_threshold(articles, scores, 0.9) == pytest.approx(0.2)  # its best F1 is there too
+    scores = [np.array([0.9, 0.8, 0.1, 0.5, 0.3])]
+    assert best_threshold(articles, scores) == pytest.approx(0.05)
     assert best_threshold(articles, scores, min_precision=0.9) == pytest.approx(0.65)
 
 
