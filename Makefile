@@ -26,7 +26,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable ".[dev]"
 # Apart, for one test: wherever transformers can see torchao, it imports it, slowly and loudly.
 	$(BIN)/python -m pip install --constraint constraints.txt --upgrade --no-deps \
 		--target .venv/torchao torchao
