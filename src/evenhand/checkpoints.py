@@ -1,11 +1,26 @@
 """Save and restore a training loop's place, as safetensors."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
 
 from evenhand.runs import replacing_file
+
+
+def trainable_weights(model: torch.nn.Module) -> dict[str, torch.Tensor]:
+    """Return the weights that are trained, without peft's name for its adapter."""
+    return {
+        name.replace(".default.", "."): weight
+        for name, weight in model.named_parameters()
+        if weight.requires_grad
+    }
+
+
+def in_half(weights: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """Return weights as models store them."""
+    return {name: each.detach().cpu().half() for name, each in weights.items()}
 
 
 def _parameters(optimiser: torch.optim.Optimizer) -> list[torch.Tensor]:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AutoModel
 
+from evenhand.checkpoints import in_half, trainable_weights
 from evenhand.claims.tokenizer import pad
 from evenhand.errors import EvenhandError
 from evenhand.hub import load_pretrained
@@ -97,6 +98,17 @@ class Encoder(nn.Module):
         return final[:, 0]
 
 
+def load_encoder(name: str, trained_on: str, fingerprint: str, depth: int | None = None) -> Encoder:
+    """Load a stored detector's encoder, and refuse any other."""
+    encoder = Encoder(name, depth)
+    if encoder.fingerprint() != fingerprint:
+        raise EvenhandError(
+            f"'{name}' is not the encoder that this detector was trained on. "
+            f"Give --encoder a folder that holds '{trained_on}' as it was then."
+        )
+    return encoder
+
+
 LORA_SCALE = 2.0
 
 
@@ -116,11 +128,7 @@ class Classifier(nn.Module):
 
     def trained_weights(self) -> dict[str, Tensor]:
         """Return all that differs from the pretrained encoder."""
-        return {
-            name.replace(".default.", "."): weight.detach().cpu().half()
-            for name, weight in self.named_parameters()
-            if weight.requires_grad
-        }
+        return in_half(trainable_weights(self))
 
     @torch.no_grad()
     def apply_weights(self, weights: Mapping[str, Tensor]) -> None:

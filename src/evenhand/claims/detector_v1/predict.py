@@ -6,16 +6,13 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import torch
-from torch import Tensor
 
 from evenhand.claims.actors.resolver import Actor, ActorResolver, Mention
 from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.coder import (
-    CoderInfo,
     Prediction,
     Select,
     SplitArticle,
@@ -38,8 +35,9 @@ from evenhand.claims.detector_v1.heads import (
 )
 from evenhand.claims.masking.taggers import in_int8
 from evenhand.claims.methods import Method
-from evenhand.claims.model_folder import CATEGORIES, HEADS, part_of, save_model
+from evenhand.claims.model_folder import CATEGORIES, HEADS, part_of
 from evenhand.claims.schema import Article, Claim, Polarity
+from evenhand.claims.stored_coder import StoredCoder
 from evenhand.claims.tokenizer import Tokenizer
 from evenhand.errors import EvenhandError
 from evenhand.threads import one_thread, thread_pool
@@ -66,16 +64,9 @@ class Selection:
 
 
 @dataclass
-class CoderV1:
-    """A detector of format 1. `encoder`, `tagger` and `embedder` replace those that it names."""
+class CoderV1(StoredCoder[ModelConfig]):
+    """A detector of format 1."""
 
-    config: ModelConfig
-    weights: Mapping[str, Tensor]
-    device: str | None = None
-    exact: bool = False
-    encoder: str | None = None
-    tagger: str | None = None
-    embedder: str | None = None
     polarity_rules: bool = False  # whether plain wording overrules the head, as it did not at first
 
     def __post_init__(self) -> None:
@@ -85,12 +76,6 @@ class CoderV1:
                     f"model.json names an exit after layer {layer}, which the detector does not "
                     "have. Undo the change."
                 )
-
-    @cached_property
-    def info(self) -> CoderInfo:
-        info = self.config.info()
-        options = {"tagger": self.tagger, "embedder": self.embedder, "exact": self.exact}
-        return replace(info, manifest={**info.manifest, **options})
 
     def predict(
         self, articles: Iterable[SplitArticle], select: Select | None = None
@@ -112,9 +97,6 @@ class CoderV1:
         texts = [article.text[claim.start : claim.end] for article, claim in claims]
         words = self._reader.read(texts, HiddenStateCache(self.backend).token_states)
         return [[Verdict(own)] if own else [] for own in self._categories(texts, words)]
-
-    def save(self, folder: Path) -> None:
-        save_model(folder, self.config, self.weights)
 
     @cached_property
     def backend(self) -> Backend:

@@ -6,13 +6,12 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from evenhand.claims.classifier.model import Classifier, Encoder
+from evenhand.claims.classifier.model import Classifier, Encoder, load_encoder
 from evenhand.claims.detector_v1.cascade import IDS, Array, Rows
 from evenhand.claims.detector_v1.config import ModelConfig, exit_part
 from evenhand.claims.model_folder import CATEGORIES, HEADS, without_parts
 from evenhand.claims.tokenizer import Vocabulary, Window, batches_by_length, pad
 from evenhand.device import exclusive
-from evenhand.errors import EvenhandError
 
 
 class EarlyExit(nn.Module):
@@ -39,16 +38,6 @@ class ClassifierWithExits(Classifier):
         self.exits = nn.ModuleDict(
             {str(layer): EarlyExit(encoder.hidden_size) for layer in exit_layers}
         )
-
-
-def load_encoder(config: ModelConfig, name: str) -> Encoder:
-    encoder = Encoder(name)
-    if encoder.fingerprint() != config.encoder_fingerprint:
-        raise EvenhandError(
-            f"'{name}' is not the encoder that this detector was trained on. "
-            f"Give --encoder a folder that holds '{config.recipe.encoder}' as it was then."
-        )
-    return encoder
 
 
 _TOKENS_ON_A_GPU = 16_384  # in a batch
@@ -81,7 +70,8 @@ class TorchBackend:
         """Build the classifier. `shortcuts` adds the exits that only int8 takes."""
         layers = {*config.exits, *(config.shortcuts if shortcuts else ())}
         unused = (exit_part(layer) for layer in config.shortcuts.keys() - layers)
-        classifier = ClassifierWithExits(load_encoder(config, encoder), sorted(layers))
+        pretrained = load_encoder(encoder, config.recipe.encoder, config.encoder_fingerprint)
+        classifier = ClassifierWithExits(pretrained, sorted(layers))
         classifier.apply_weights(without_parts(weights, HEADS, CATEGORIES, *unused))
         with exclusive(device):
             return cls(classifier.to(device), Vocabulary.of(encoder))

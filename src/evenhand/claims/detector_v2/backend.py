@@ -14,10 +14,9 @@ from evenhand.claims.detector_v2.config import Recipe
 from evenhand.claims.detector_v2.model import middle_layer
 from evenhand.claims.int8.network import Network
 from evenhand.claims.tokenizer import Vocabulary, Window
-from evenhand.errors import EvenhandError
 
 if TYPE_CHECKING:  # transformers takes seconds to import, and a cached conversion doesn't need it
-    from evenhand.claims.classifier.model import Classifier, Encoder
+    from evenhand.claims.classifier.model import Classifier
 
 _TOKENS_PER_BATCH = 256  # more would spill out of the processor's cache
 # A sentence encoder has never seen its [MASK], but knows this for a name in all three languages.
@@ -29,26 +28,16 @@ def vocabulary_for(recipe: Recipe, encoder: str) -> Vocabulary:
     return replace(vocabulary, placeholder=_PLACEHOLDER) if recipe.in_context else vocabulary
 
 
-def load_encoder(recipe: Recipe, name: str, fingerprint: str) -> "Encoder":
-    from evenhand.claims.classifier.model import Encoder
-
-    encoder = Encoder(name, recipe.depth)
-    if encoder.fingerprint() != fingerprint:
-        raise EvenhandError(
-            f"'{name}' is not the encoder that this detector was trained on. "
-            f"Give --encoder a folder that holds '{recipe.encoder}' as it was then."
-        )
-    return encoder
-
-
 @dataclass(frozen=True)
 class EncoderNetwork(Network[Window]):
     recipe: Recipe
 
     def build(self) -> "Classifier":
-        from evenhand.claims.classifier.model import Classifier
+        from evenhand.claims.classifier.model import Classifier, load_encoder
 
-        model: Any = Classifier(load_encoder(self.recipe, self.pretrained, self.fingerprint))
+        recipe = self.recipe
+        encoder = load_encoder(self.pretrained, recipe.encoder, self.fingerprint, recipe.depth)
+        model: Any = Classifier(encoder)
         model.apply_weights(self.adapter)
         model.vocabulary = vocabulary_for(self.recipe, self.pretrained)
         model.fingerprint = self.fingerprint

@@ -4,10 +4,9 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +15,6 @@ from torch import Tensor
 
 from evenhand.claims.actors.resolver import ActorResolver, Mention
 from evenhand.claims.coder import (
-    CoderInfo,
     Prediction,
     Select,
     SplitArticle,
@@ -36,12 +34,11 @@ from evenhand.claims.methods import Method
 from evenhand.claims.model_folder import (
     CATEGORIES,
     HEADS,
-    Weights,
     part_of,
-    save_model,
     weights_fingerprint,
 )
 from evenhand.claims.schema import Article, Claim, Polarity
+from evenhand.claims.stored_coder import StoredCoder
 from evenhand.claims.tokenizer import Window
 from evenhand.threads import one_thread, thread_pool
 
@@ -57,23 +54,8 @@ _AROUND_A_NAME = " ,;:.-–—/(\"'„“”«»‘’"
 States = Mapping[Window, Array]
 
 
-@dataclass
-class CoderV2:
-    """A detector of format 2. `encoder`, `tagger` and `embedder` replace those that it names."""
-
-    config: ModelConfig
-    weights: Weights
-    device: str | None = None
-    exact: bool = False
-    encoder: str | None = None
-    tagger: str | None = None
-    embedder: str | None = None
-
-    @cached_property
-    def info(self) -> CoderInfo:
-        info = self.config.info()
-        options = {"tagger": self.tagger, "embedder": self.embedder, "exact": self.exact}
-        return replace(info, manifest={**info.manifest, **options})
+class CoderV2(StoredCoder[ModelConfig]):
+    """A detector of format 2."""
 
     def predict(
         self, articles: Iterable[SplitArticle], select: Select | None = None
@@ -97,9 +79,6 @@ class CoderV2:
     def classify(self, claims: Sequence[tuple[Article, Claim]]) -> list[list[Verdict]]:
         texts = [article.text[claim.start : claim.end] for article, claim in claims]
         return [[Verdict(own)] if own else [] for own in self._categories(texts)]
-
-    def save(self, folder: Path) -> None:
-        save_model(folder, self.config, self.weights)
 
     @cached_property
     def backend(self) -> Backend[Window]:
@@ -175,13 +154,14 @@ class CoderV2:
         statements = []
         with torch.inference_mode(), one_thread():
             for near, passage, own in self._passages(pieces, states, [best[n] for n in chosen]):
-                tops = passage.top.split(list(passage.lengths))
+                layer = passage.top if self.config.recipe.in_context else passage.middle
+                by_piece = layer.split(list(passage.lengths))
                 mentions = self._mentions(article.text, resolver, near, passage, own)
                 for number, pointed in zip(own, mentions, strict=True):
                     piece, score = near[number], with_lists[near[number].sentence]
                     for each in resolver.claimants(piece.sentence, pointed, score >= threshold):
                         named = piece.tokens_in(each.actor.span if each.actor else None)
-                        side = self._polarity(tops[number], named, each.side)
+                        side = self._polarity(by_piece[number], named, each.side)
                         statements.append(Statement(piece.sentence, each.actor, side, (), score))
         return Prediction(statements, scores, {"arithmetic": self.backend.arithmetic})
 
@@ -189,16 +169,14 @@ class CoderV2:
     @one_thread()
     def _scores(self, pieces: Sequence[Piece], states: States) -> list[float]:
         scores = []
-        for near, passage, own in self._passages(pieces, states, range(len(pieces))):
+        for _, passage, own in self._passages(pieces, states, range(len(pieces))):
             if self._heads.score:
                 log_odds = self._heads.score(passage)[own]
             else:
                 weight, bias = (self.weights[f"head.{each}"].float() for each in ("weight", "bias"))
-                known = states if near[0].ids in states else self._states(near)
-                firsts = [torch.from_numpy(known[near[n].ids][0]).chunk(2)[1] for n in own]
-                log_odds = torch.stack([(weight * each).sum(1) + bias for each in firsts]).diff()[
-                    :, 0
-                ]
+                tops = passage.top.split(list(passage.lengths))
+                logits = torch.stack([(weight * tops[n][0]).sum(1) + bias for n in own])
+                log_odds = logits[:, 1] - logits[:, 0]
             scores += (log_odds + self.config.offset).sigmoid().tolist()
         return scores
 
@@ -213,7 +191,6 @@ class CoderV2:
             known = states if all(each.ids in states for each in near) else self._states(near)
             middle, top = torch.from_numpy(np.concatenate([known[p.ids] for p in near])).chunk(2, 1)
             roles = torch.tensor([role for each in near for role in each.roles])
-            top = top if self.config.recipe.in_context else middle
             passage = Passage(middle, top, roles, [len(each.ids) for each in near])
             yield near, passage, [each - first for each in numbers]
 

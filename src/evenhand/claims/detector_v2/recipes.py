@@ -4,7 +4,9 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+from evenhand.claims.categories.embeddings import DEFAULT_EMBEDDER
 from evenhand.claims.classifier.config import TrainingConfig
+from evenhand.claims.classifier.model import Encoder
 from evenhand.claims.detector_v2.config import Recipe, bundled_config
 from evenhand.claims.gold import CodedArticle, all_claims, has_both_classes, require_both_classes
 from evenhand.claims.languages import RULES, Language, guess_language, main_language
@@ -13,7 +15,6 @@ from evenhand.errors import EvenhandError
 
 log = logging.getLogger(__name__)
 
-ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _AFRESH = {"depth": 8, "layers": 7, "rank": 32, "learning_rate": 1e-3}
 _FURTHER = {"layers": 2, "learning_rate": 3e-4}
 
@@ -41,7 +42,7 @@ def recipe_for(
     if afresh:
         found = {guess_language(each.text) for each in articles}
         languages = [each for each in RULES if each in found]
-        defaults = _AFRESH | {"encoder": ENCODER, "languages": languages}
+        defaults = _AFRESH | {"encoder": DEFAULT_EMBEDDER, "languages": languages}
     elif has_both_classes(articles) and (is_other or needs_paper):
         return Recipe.of_paper(paper)
     else:
@@ -62,6 +63,4 @@ def recipe_for(
 
 def _is_bundled_encoder(name: str) -> bool:
     """Where nothing can be downloaded, the bundled detector's encoder comes as a folder."""
-    from evenhand.claims.classifier.model import Encoder
-
     return Encoder(name).fingerprint() == bundled_config().encoder_fingerprint

@@ -14,16 +14,17 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 from torch import Tensor
 
+from evenhand.checkpoints import in_half, trainable_weights
 from evenhand.claims.actors.resolver import Mention
 from evenhand.claims.categories.embeddings import Embedder
 from evenhand.claims.categories.ridge import coded_categories, fit_categories
 from evenhand.claims.classifier import trainer as paper
 from evenhand.claims.classifier.frozen_states import FrozenStates
-from evenhand.claims.classifier.model import Classifier, Encoder
+from evenhand.claims.classifier.model import Encoder, load_encoder
 from evenhand.claims.codebook import Codebook
 from evenhand.claims.coder import SplitArticle
 from evenhand.claims.detector_v2 import config as stored
-from evenhand.claims.detector_v2.backend import load_encoder, vocabulary_for
+from evenhand.claims.detector_v2.backend import vocabulary_for
 from evenhand.claims.detector_v2.config import ModelConfig, Recipe
 from evenhand.claims.detector_v2.examples import Labelled, Variation, labelled_articles, topics
 from evenhand.claims.detector_v2.model import Heads, middle_layer
@@ -40,11 +41,11 @@ from evenhand.claims.metrics import best_threshold
 from evenhand.claims.model_folder import (
     CATEGORIES,
     HEADS,
-    Weights,
     load_weights,
     part_of,
     weights_fingerprint,
     with_part,
+    without_parts,
 )
 from evenhand.claims.schema import text_digest
 from evenhand.device import claims_device, exclusive
@@ -112,7 +113,9 @@ def _in_context(
         about: dict[str, Any] = {"encoder_fingerprint": encoder.fingerprint(), "threshold": 0.5}
     else:
         base = stored.bundled_config()
-        encoder = load_encoder(base.recipe, recipe.encoder, base.encoder_fingerprint)
+        encoder = load_encoder(
+            recipe.encoder, base.recipe.encoder, base.encoder_fingerprint, base.recipe.depth
+        )
         adapted = max(recipe.layers, base.recipe.layers)
         inherited = {"encoder_fingerprint", "threshold", "offset", "actor_counts"}
         about = base.model_dump(include=inherited) | {"builds_on": base.coder}
@@ -123,9 +126,7 @@ def _in_context(
         )
     lora = recipe.for_paper().model_copy(update={"layers": adapted})
     classifier = paper.trainable_classifier(encoder, lora)
-    adapter = {
-        n.replace(".default.", "."): w for n, w in _trainable(classifier, "encoder.").items()
-    }
+    adapter = without_parts(trainable_weights(classifier), "head.")
     if recipe.afresh:
         heads = _new_heads(encoder, labelled, score=True)
     else:
@@ -143,7 +144,7 @@ def _in_context(
         fitting = Fitting(encoder, heads.to(device), frozen, True, learns_scores)
         checkpoint = work / "checkpoint.safetensors"
         fitting.fit(batches, recipe.learning_rate, recipe.seed, checkpoint, "Training steps")
-    return with_part(_halved(adapter), HEADS, _halved(heads.state_dict())), about
+    return with_part(in_half(adapter), HEADS, in_half(heads.state_dict())), about
 
 
 def _as_in_the_paper(
@@ -164,7 +165,7 @@ def _as_in_the_paper(
             task = "Learning actors and polarity"
             fitting.fit(batches, _HEAD_RATE, recipe.seed, own / "checkpoint.safetensors", task)
     about = {"encoder_fingerprint": trainer.encoder_fingerprint, "threshold": threshold}
-    return with_part(weights, HEADS, _halved(heads.state_dict())), about
+    return with_part(weights, HEADS, in_half(heads.state_dict())), about
 
 
 def _read(articles: Sequence[CodedArticle], recipe: Recipe) -> tuple[list[Labelled], Variation]:
@@ -193,15 +194,6 @@ def _new_heads(encoder: Encoder, articles: Sequence[Labelled], score: bool) -> H
             f"needs {FEWEST_OF_A_POLARITY} claims for and {FEWEST_OF_A_POLARITY} against."
         )
     return Heads(encoder.hidden_size, score, has_actors, has_polarity)
-
-
-def _trainable(model: Classifier, prefix: str) -> dict[str, Tensor]:
-    named = model.named_parameters()
-    return {name: each for name, each in named if each.requires_grad and name.startswith(prefix)}
-
-
-def _halved(weights: Weights) -> dict[str, Tensor]:
-    return {name: each.detach().cpu().half() for name, each in weights.items()}
 
 
 def _follows_wording(articles: Sequence[CodedArticle], recipe: Recipe) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from evenhand.checkpoints import in_half, trainable_weights
+
 _RANK, _SCALE = 16, 2
 
 
@@ -44,13 +46,13 @@ def add_adapter(model: Adaptable, start: Mapping[str, Tensor]) -> None:
         module.requires_grad_(True)
     if start:
         with torch.no_grad():
-            for name, weight in _trained(model).items():
+            for name, weight in trainable_weights(model).items():
                 weight.copy_(start[name])
 
 
 def adapter_weights(model: nn.Module) -> dict[str, Tensor]:
     """Return all that differs from the pretrained model, in float16."""
-    return {name: weight.detach().cpu().half() for name, weight in _trained(model).items()}
+    return in_half(trainable_weights(model))
 
 
 @torch.no_grad()
@@ -62,11 +64,3 @@ def merge_adapter(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
             model.get_parameter(name.replace(".lora_A.", ".")).add_(_SCALE * up @ weight.float())
         elif not name.endswith(".lora_B.weight"):
             model.get_parameter(name).copy_(weight)
-
-
-def _trained(model: nn.Module) -> dict[str, Tensor]:
-    return {
-        name.replace(".default.", "."): weight
-        for name, weight in model.named_parameters()
-        if weight.requires_grad
-    }
