@@ -1,25 +1,48 @@
 """Makes the paper's tables for the miniature, beside two simpler ways to choose the blocks.
 
-python -m benchmarks.fairprune. It shares its work folder with benchmarks.guarded, and resumes.
+python -m benchmarks.fairprune. It keeps its results in --work, and resumes.
 """
 
 import argparse
 import json
+import random
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import twemoji
-from benchmarks.guarded import METHODS, cut, make_job
 from evenhand.diffusion import models
 from evenhand.diffusion.image_encoders import ImageEncoder
 from evenhand.diffusion.metrics import DINOV2, Clip, frechet, ssim
+from evenhand.diffusion.profiles import find_profile
 from evenhand.diffusion.pruning.budgets import BudgetSpec
+from evenhand.diffusion.pruning.config import PruningConfig
 from evenhand.diffusion.pruning.job import PruningJob
+from evenhand.diffusion.pruning.result import without
 from training.miniature import emoji
 
 IMAGES = 24  # for each prompt
 _EVERY = 12  # DINOv2 sees every twelfth image
+
+
+def make_job(work: Path, seed: int, spec: BudgetSpec) -> PruningJob:
+    work.mkdir(parents=True, exist_ok=True)
+    base, profile = models.load("miniature", device="cpu"), find_profile(models.locate("miniature"))
+    config = PruningConfig(method="fairprune", seed=seed)
+    return PruningJob(base, "miniature", profile, config, work, spec, None)
+
+
+def cut(job: PruningJob, order: list[str]) -> models.Pipeline:
+    return models.with_denoiser(job.base, without(job.base, job.budget.choose(order)))
+
+
+def by_gates(job: PruningJob) -> models.Pipeline:
+    return cut(job, job.fit().least_useful_first())
+
+
+def by_chance(job: PruningJob) -> models.Pipeline:
+    names = list(job.budget.costs)
+    return cut(job, random.Random(job.config.seed).sample(names, len(names)))
 
 
 def by_magnitude(job: PruningJob) -> models.Pipeline:
@@ -29,7 +52,7 @@ def by_magnitude(job: PruningJob) -> models.Pipeline:
         weights = models.denoiser(job.base).get_submodule(name).parameters()
         return float(np.mean(np.concatenate([each.flatten() for each in weights]) ** 2))
 
-    return cut(job, job.budget.choose(sorted(job.budget.costs, key=magnitude)))
+    return cut(job, sorted(job.budget.costs, key=magnitude))
 
 
 def measure(work: Path, seed: int) -> dict[str, dict[str, float]]:
@@ -37,7 +60,7 @@ def measure(work: Path, seed: int) -> dict[str, dict[str, float]]:
     jobs = {
         share: make_job(work, seed, BudgetSpec("share_of_blocks", share)) for share in (0.05, 0.1)
     }
-    methods = {key: METHODS[key] for key in ("fairprune", "random")} | {"magnitude": by_magnitude}
+    methods = {"fairprune": by_gates, "random": by_chance, "magnitude": by_magnitude}
     pipes = {"unpruned": jobs[0.05].base}
     for share, job in jobs.items():
         pipes |= {f"{name}, {share:.0%}": make(job) for name, make in methods.items()}
@@ -62,7 +85,7 @@ def measure(work: Path, seed: int) -> dict[str, dict[str, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--work", type=Path, default=Path("runs/guarded"))
+    parser.add_argument("--work", type=Path, default=Path("runs/fairprune"))
     arguments = parser.parse_args()
     results = []
     for seed in arguments.seeds:

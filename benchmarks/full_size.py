@@ -23,7 +23,6 @@ from evenhand.diffusion.profiles import Profile, Sampler
 from evenhand.diffusion.pruning.budgets import parse_budget
 from evenhand.diffusion.pruning.config import PruningConfig
 from evenhand.diffusion.pruning.job import Choice, PruningJob
-from evenhand.diffusion.pruning.repair import Repair
 from evenhand.diffusion.pruning.result import apply_plan, without
 
 SIDE = 512
@@ -48,22 +47,22 @@ def one_step(pipe: models.Pipeline) -> torch.Tensor:
 def prune_and_export(arguments: argparse.Namespace, work: Path) -> torch.Tensor:
     base = models.load(real_pipeline(arguments.config), device=arguments.device)
     sampler = Sampler(width=SIDE, height=SIDE, guidance=1)
-    profile = Profile(prompts={"all": ["a nurse"]}, sampler=sampler)
+    profile = Profile(prompts={"all": ["a nurse"]}, keep_prompts=[], sampler=sampler)
     Image.effect_mandelbrot((SIDE, SIDE), (-2, -1.5, 1, 1.5), 50).save(image := work / "image.png")
-    config = PruningConfig(method="fairprune", gate_steps=arguments.steps, train_batch_size=1)
+    steps = {"gate_steps": arguments.steps, "repair_steps": 1}
+    config = PruningConfig(method="fairprune", train_batch_size=1, **steps)
     spec = parse_budget(None if arguments.speedup else "5%", None, arguments.speedup)
     examples = [Example(image, "a nurse", profile.cells[0])]
-    job = PruningJob(base, arguments.config, profile, config, spec, examples, work)
+    job = PruningJob(base, arguments.config, profile, config, work, spec, examples)
 
     with timed("Measuring the blocks and encoding an image"):
-        budget, data = job.budget, job.data
+        budget, _ = job.budget, job.data
     with timed(f"{arguments.steps} steps of gate fitting, with all four losses"):
         gates = job.fit()
     print(f"  the gates moved by up to {(gates.history[-1] - config.gate_start).abs().max():.3f}")
     removed = budget.choose(gates.least_useful_first())
-    with timed("A step of repair"):
-        repair = Repair(job.original, without(base, removed), data, config, work / "repair")
-        lora = repair.train(1, data.weights)
+    with timed("The noise key, a drawing and a step of repair"):
+        lora = job.repair(without(base, removed))
     print(f"  the repair is {sum(each.nbytes for each in lora.values()) / 1e6:.0f} MB")
 
     pruned = apply_plan(base, job.plan(gates, Choice(removed)), lora)

@@ -16,7 +16,6 @@ import torch
 from DeepCache import DeepCacheSDHelper
 from diffusers import DiffusionPipeline
 
-from benchmarks.guarded import side_by_side
 from benchmarks.real_configs import real_pipeline
 from benchmarks.twemoji import nearest, of_neutral, pictures
 from evenhand.diffusion import models
@@ -26,7 +25,7 @@ from evenhand.diffusion.profiles import Sampler
 from evenhand.diffusion.pruning.result import without
 from evenhand.diffusion.pruning.search import MARGIN
 from evenhand.diffusion.pruning.timing import Timing
-from evenhand.report import Curves, Series
+from evenhand.report import Curves, Series, render_curves
 from training.miniature import emoji
 
 STEPS, OURS = 25, "--image-speedup 2"
@@ -91,6 +90,17 @@ def judged(way: Way, work: Path, each: int) -> dict:
         figures = of_neutral(first, emoji.PROFESSIONS) | {"shown": nearest(first)[0].tolist()}
         file.write_text(json.dumps(figures | {"all": of_neutral(images, emoji.PROFESSIONS)}))
     return json.loads(file.read_text())
+
+
+def side_by_side(four: list[Curves]) -> str:
+    panels = []
+    for index, curves in enumerate(four):
+        panel = render_curves(curves, standalone=True)
+        place = f'x="{index % 2 * 760}" y="{index // 2 * 380}" width="760" height="380"'
+        panels.append(panel.replace("<svg ", f"<svg {place} ", 1))
+    ground = '<rect width="100%" height="100%" fill="#fff"/>'
+    opening = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1520 760">'
+    return f"{opening}{ground}{''.join(panels)}</svg>\n"
 
 
 def miniature(arguments: argparse.Namespace) -> None:

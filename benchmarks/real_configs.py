@@ -11,8 +11,15 @@ from evenhand.diffusion.models.folders import has_weights, parts_of, read_index
 CONFIGS = Path(__file__).parents[2] / "shared" / "data" / "sd-configs"
 
 
+def real_denoiser(name: str, device: str):
+    family, _ = read_index(CONFIGS / name)
+    kind = family.network.stock
+    with torch.device(device):
+        return kind.from_config(kind.load_config(CONFIGS / name / family.part)).eval()
+
+
 def real_pipeline(name: str, dtype: torch.dtype = torch.float32, seed: int = 0, device="cpu"):
-    """Return sd15, sd21-base, sd21-768-v or sdxl-base, without a safety checker."""
+    """Return one of the folders in `CONFIGS`, such as sd15, without a safety checker."""
     folder = CONFIGS / name
     family, index = read_index(folder)
     parts = {}

@@ -12,11 +12,10 @@ from safetensors.torch import save_file
 
 from evenhand import bundled
 from evenhand.diffusion.models.plans import write_plan
-from evenhand.diffusion.pruning.repair import Lora
+from evenhand.diffusion.pruning.lora import DOWN, UP, Lora
 from evenhand.diffusion.pruning.result import REPAIR, read_plan_and_repair
 
 NUMBERS = 460_000  # in float16 and with their names, under 1 MB
-DOWN, UP = ".lora_A.weight", ".lora_B.weight"
 
 
 def truncated(lora: Lora, numbers: int) -> Lora:

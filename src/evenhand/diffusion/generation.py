@@ -131,10 +131,18 @@ def _run(model: Any, batch: Sequence[Request], sampler: Sampler) -> list[Image |
             "one image for each prompt."
         )
     blocked = getattr(output, "nsfw_content_detected", None)
-    return [
+    shown = [
         None if image is None or (blocked and blocked[index]) else as_image(image)
         for index, image in enumerate(images)
     ]
+    pipe = pipeline_of(model)
+    half = pipe is not None and (network_of(pipe) or pipe).dtype == torch.float16
+    if half and any(image is not None and not image.getbbox() for image in shown):
+        raise EvenhandError(
+            "The model draws black images, as some models and GPUs do in float16. Run the "
+            "command again with --dtype float32."
+        )
+    return shown
 
 
 def _call(model: Any, prompts: list[str], seeds: list[int], sampler: Sampler) -> Any:

@@ -16,6 +16,7 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
+from evenhand import bundled
 from evenhand.diffusion.prompts import NO_CATEGORY, OWN_PROMPTS, read_prompts
 from evenhand.errors import EvenhandError, describe_invalid
 from evenhand.numerals import read_number
@@ -85,6 +86,13 @@ class Profile(_Settings):
     @property
     def all_prompts(self) -> list[str]:
         return [prompt for prompts in self.prompts.values() for prompt in prompts]
+
+    @property
+    def other_prompts(self) -> list[str]:
+        """Return the prompts that a repair must leave as they are."""
+        if self.keep_prompts is None:
+            return (bundled.FOLDER / "keep-prompts.txt").read_text(encoding="utf-8").splitlines()
+        return self.keep_prompts
 
     @property
     def cells(self) -> list[AttributeCell]:

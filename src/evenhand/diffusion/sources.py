@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import logging
+import re
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -11,10 +12,10 @@ from typing import Any
 import torch
 
 from evenhand.device import enough_memory
-from evenhand.diffusion.generation import configured, network_of, pipeline_of
+from evenhand.diffusion.generation import as_used, configured, network_of, pipeline_of
 from evenhand.diffusion.models import Pipeline, denoiser, load, locate, source_folder
 from evenhand.diffusion.models.caching import CACHE_KEY, has_own_hooks, step_cache_of
-from evenhand.diffusion.models.families import FAMILIES, family_of, weighted_parts
+from evenhand.diffusion.models.families import FAMILIES, FLUX, family_of, weighted_parts
 from evenhand.diffusion.models.folders import family_at
 from evenhand.diffusion.models.loading import default_dtype
 from evenhand.diffusion.profiles import Profile, Sampler
@@ -26,6 +27,8 @@ ImageFunction = Callable[[list[str], list[int]], Any]
 ModelSource = str | PathLike[str] | Pipeline | ImageFunction
 
 _PLAIN = (torch.Tensor, torch.nn.Parameter)  # a quantised weight has a class of its own
+_LARGE = 100_000_000  # parameters of a denoiser
+_FEW_STEPS = re.compile(r"(?<![a-z])(turbo|schnell|lightning|hyper|lcm|dmd)(?![a-z])|xlturbo")
 
 
 def is_name(source: ModelSource) -> bool:
@@ -65,8 +68,42 @@ def load_for_run(
     with enough_memory("The model doesn't fit. Try --dtype float16, or a larger machine."):
         waiting = "cpu" if is_name(source) else None
         pipe = load(source, device=waiting if aside else device, dtype=dtype)
+    _say_where(pipe, device)
+    _warn_if_distilled(pipe, profile.sampler)
+    if pipe.vae.config.get("sample_size", 0) >= 256:
+        pipe.vae.enable_slicing()  # SDXL takes 3 GB to decode each image of a batch
     with configured(pipe, profile.sampler):  # refuses a scheduler or LoRA before any work is done
         return pipe
+
+
+def _say_where(pipe: Pipeline, device: torch.device) -> None:
+    network = denoiser(pipe)
+    name = f" ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else ""
+    log.info("Device: %s%s, in %s.", device, name, str(network.dtype).removeprefix("torch."))
+    if device.type == "cpu" and network.num_parameters() > _LARGE:
+        log.warning(
+            "This large model is on the CPU, where each image takes minutes. If the machine has "
+            "a GPU, check --device, and that torch was built for it: pip's for Windows is not."
+        )
+
+
+def _warn_if_distilled(pipe: Pipeline, sampler: Sampler) -> None:
+    """Warn if a model that seems made for few steps is left to its class's many.
+
+    No file of a model states its steps, and those of one name differ, so none are guessed.
+    """
+    config, path = denoiser(pipe).config, Path(pipe.name_or_path or "")
+    name = path.parts[-3] if path.parent.name == "snapshots" else path.name  # in the hub's cache
+    schnell = family_of(pipe) is FLUX and not config.guidance_embeds
+    distilled = schnell or config.get("time_cond_proj_dim") or _FEW_STEPS.search(name.lower())
+    unset = sampler.steps is None or (sampler.guidance is None and not schnell)
+    if distilled and unset and (used := as_used(pipe, sampler)):
+        log.warning(
+            "This model seems to be made for few steps, but will draw with %s steps at guidance "
+            "%s. Give it the settings of its card, such as --steps 4 --guidance 0.",
+            used.steps,
+            used.guidance,
+        )
 
 
 def as_served(model: Any, sampler: Sampler, device: torch.device | None, dtype: str | None) -> Any:

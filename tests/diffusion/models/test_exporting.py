@@ -1,5 +1,6 @@
 import copy
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,8 +9,10 @@ from pathlib import Path
 import diffusers
 import pytest
 import torch
-from safetensors.torch import load_file
+from diffusers.pipelines.stable_diffusion import StableDiffusionSafetyChecker
+from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
+from transformers import CLIPConfig, CLIPImageProcessorPil
 
 from evenhand import EvenhandError
 from evenhand.diffusion import models
@@ -113,6 +116,30 @@ def test_exports_keep_every_digit_of_the_source(family, stored, run, tmp_path):
             assert weight.dtype == base[key].dtype
             if weight.any():
                 assert torch.equal(weight, base[key].where(weight != 0, 0))
+
+
+def test_weights_under_sd_15s_old_names_keep_their_digits_too(tmp_path):
+    pipe, base = tiny_pipeline(), tmp_path / "base"
+    tower = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+    tower |= {"num_attention_heads": 1}
+    config = CLIPConfig(text_config=tower, vision_config=tower, projection_dim=8)
+    pipe.register_modules(
+        safety_checker=StableDiffusionSafetyChecker(config),
+        feature_extractor=CLIPImageProcessorPil(),
+    )
+    pipe.save_pretrained(base)
+    old_names = {"to_q": "query", "to_k": "key", "to_v": "value", "to_out.0": "proj_attn"}
+    old_names["^(vision_model.)+"] = "vision_model.vision_model."
+    for part in "vae", "safety_checker":
+        weights = getattr(pipe, part).state_dict()
+        for new, old in old_names.items():
+            weights = {re.sub(new, old, key): each for key, each in weights.items()}
+        save_file(weights, next((base / part).glob("*.safetensors")), {"format": "pt"})
+    models.export(pruned_copy(models.load(base, dtype="float16")), tmp_path, ["compatible"])
+    again = models.load(tmp_path / "compatible", device="cpu")
+    for part in "vae", "safety_checker":
+        found, expected = (getattr(each, part).state_dict() for each in (again, pipe))
+        assert_close(found, expected, rtol=0, atol=0)
 
 
 def test_weights_changed_in_memory_are_exported(exported, tmp_path):

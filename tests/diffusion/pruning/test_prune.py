@@ -15,7 +15,6 @@ from evenhand.diffusion.pruning import losses, training_loop
 from evenhand.diffusion.pruning.budgets import parse_budget
 from evenhand.diffusion.pruning.job import PruningJob
 from evenhand.diffusion.pruning.prune import read_settings
-from evenhand.diffusion.pruning.repair import Repair
 from evenhand.diffusion.pruning.result import without
 from tests.diffusion.tiny import FAMILIES, tiny_pipeline
 
@@ -68,12 +67,11 @@ def test_recomputing_activations_in_half_precision_changes_no_result(
     for limit in 10**9, 0:
         monkeypatch.setattr(training_loop, "_RECOMPUTE_ABOVE", limit)
         job = PruningJob(
-            base, "tiny", chosen, config, parse_budget(2, None, None), given, tmp_path / str(limit)
+            base, "tiny", chosen, config, tmp_path / str(limit), parse_budget(2, None, None), given
         )
         gates = job.fit()
         pruned = without(base, gates.least_useful_first()[:2])
-        repair = Repair(job.original, pruned, job.data, config, job.work / "repair")
-        results.append([gates.history, repair.train(2, job.data.weights)])
+        results.append([gates.history, job.repair(pruned)])
     torch.testing.assert_close(*results)
     assert any(each.any() for key, each in results[1][1].items() if "lora_B" in key)
 

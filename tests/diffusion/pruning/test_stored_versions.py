@@ -54,5 +54,5 @@ def test_its_plan_and_repair_apply_to_the_base_again(tmp_path):
 
 
 def test_an_unfinished_run_finds_its_budget_under_the_first_releases_name():
-    job = PruningJob(None, "", None, None, parse_budget("5%", None, None), None, Path())
+    job = PruningJob(None, "", None, None, Path(), parse_budget("5%", None, None), None)
     assert job.place("budget", job.spec, "cpu").name == "budget-aa338e3e75c3"

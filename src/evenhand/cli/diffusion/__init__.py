@@ -4,6 +4,6 @@ import typer
 
 from evenhand.cli.diffusion import audit, prune
 
-app = typer.Typer(no_args_is_help=True, help="Prune image generators, and audit their skew.")
+app = typer.Typer(no_args_is_help=True, help="Audit, repair and prune image generators.")
 app.add_typer(prune.app)
 app.add_typer(audit.app)

@@ -1,6 +1,7 @@
-"""Defines `evenhand diffusion blocks`, `balance` and `prune`."""
+"""Defines `evenhand diffusion blocks`, `balance`, `prune` and `repair`."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from evenhand.cli.options import Device, Force, Json, OutFolder, Seed
 from evenhand.cli.output import finish_guarded, show
 from evenhand.runs import check_output_folder
 
+log = logging.getLogger(__name__)
 app = typer.Typer()
 
 _BALANCE: Flags = {
@@ -19,9 +21,8 @@ _BALANCE: Flags = {
         "images_per_cell": (int, "N", "For each prompt and combination of attributes. Default: 2.")
     }
 }
-_TRAINING: Flags = {
-    "Gates and repair (docs/diffusion/pruning.md has the defaults)": {
-        "train_batch_size": (int, "N", "Images in a step, on each GPU."),
+_GATES: Flags = {
+    "Gates (docs/diffusion/paper.md has the defaults)": {
         "gate_steps": (int, "N", "Steps of fitting the gates."),
         "gate_learning_rate": (float, "RATE", "Their learning rate."),
         "gate_start": (float, "VALUE", "Where each gate starts, from 0 to 1."),
@@ -31,6 +32,11 @@ _TRAINING: Flags = {
         "count_weight": (float, "WEIGHT", "Of Eq. 6, which enforces the budget."),
         "penalty_ramp": (float, "POWER", "Eq. 2 and 6 grow as (step/steps) to this power."),
         "image_encoder": (str, "NAME", "The encoder for Eq. 5: a hub name or folder."),
+    }
+}
+_REPAIR: Flags = {
+    "Training (docs/diffusion/repair.md has the defaults)": {
+        "train_batch_size": (int, "N", "Images in a step, on each GPU."),
         "repair_steps": (int, "N", "Steps of the repair."),
         "repair_learning_rate": (float, "RATE", "Its highest learning rate."),
         "repair_rank": (int, "N", "The rank of its LoRA."),
@@ -71,7 +77,33 @@ def balance(
 
 
 @app.command()
-@profile_flags(also=_BALANCE | _TRAINING)
+@profile_flags(also=_REPAIR)
+def repair(
+    model: Model,
+    out: OutFolder,
+    seed: Seed = 0,
+    device: Device = None,
+    as_json: Json = False,
+    force: Force = False,
+    *,
+    settings: Settings,
+) -> None:
+    """Make a LoRA that evens out whom a model draws, and audit it. Exits as prune does."""
+    from evenhand.diffusion.evaluation.reruns import check_output
+
+    check_output(out, force)
+    from evenhand.diffusion import distributed
+    from evenhand.diffusion.pruning.prune import run_repair
+
+    result = run_repair(model, out, seed=seed, device=device, force=force, **settings)
+    if distributed.is_main():
+        show(result.report, as_json, out)
+        log.info("The LoRA is %s", out / "lora.safetensors")
+        finish_guarded(result.guard, 0)
+
+
+@app.command()
+@profile_flags(also=_BALANCE | _GATES | _REPAIR)
 def prune(
     model: Model,
     out: OutFolder,
@@ -97,7 +129,7 @@ def prune(
     ] = None,
     data: Annotated[
         list[Path] | None,
-        Option(metavar="DIR", help="Images to learn from. Default: the model draws them."),
+        Option(metavar="DIR", help="Images for the gates. Default: the model draws them."),
     ] = None,
     plan: Annotated[
         Path | None, Option(metavar="FILE", help="Apply this plan.json in place of making one.")

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from evenhand.diffusion import distributed, sources
-from evenhand.diffusion.evaluation import image_folders, reruns
+from evenhand.diffusion.evaluation import image_folders, quality, reruns
 from evenhand.diffusion.evaluation.audit_report import audit_report
 from evenhand.diffusion.evaluation.auditor import Auditor
 from evenhand.diffusion.evaluation.regression_check import RegressionCheck
@@ -96,6 +96,8 @@ def audit(
 
     with distributed.shared_work(destination, manifest, force or bool(rerun.earlier)) as work:
         auditor = Auditor(chosen, place, work / "images")
+        if against is not None and pipes:
+            quality.fetch_encoders(chosen)
         generators = {
             role: replace(
                 auditor.generator(pipe, role),

@@ -1,7 +1,9 @@
 """Measures quality, and distance from the base's images: the paper's Table 2."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -15,9 +17,12 @@ from evenhand.diffusion.image_encoders import ImageEncoder
 from evenhand.diffusion.images import read_image
 from evenhand.diffusion.inception_v3 import Inception
 from evenhand.diffusion.metrics import DINOV2, frechet, kid, ssim
+from evenhand.diffusion.profiles import Profile
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 from evenhand.report import Amount, Cell, Table
+
+log = logging.getLogger(__name__)
 
 _ENCODED_PIXELS = 224**2
 _FEWEST, _MOST_ON_CPU, _MOST = 32, 256, 5000
@@ -81,6 +86,17 @@ def measure_quality(samples: Samples, no_clip: str | None, device: torch.device)
         ["dinov2_frechet", "dinov2_kid"], lambda: _distances(_dinov2(named, device), sides, paired)
     )
     return quality
+
+
+def fetch_encoders(profile: Profile) -> None:
+    """Download the encoders before any drawing, so that a missing one shows at once."""
+    cpu = torch.device("cpu")
+    loaders = {"FID": Inception, "distance on DINOv2": partial(_dinov2, profile.image_encoder)}
+    for measure, load in loaders.items():
+        try:
+            load(cpu)  # type: ignore[operator]
+        except EvenhandError as error:
+            log.warning("The report will have no %s. %s", measure, error)
 
 
 def _dinov2(named: str, device: torch.device) -> ImageEncoder:

@@ -138,6 +138,11 @@ class Denoising:
     def device(self) -> torch.device:
         return torch.device(denoiser(self.pipe).device)
 
+    @property
+    def latent_shape(self) -> tuple[int, int, int]:
+        channels = denoiser(self.pipe).config.in_channels // (4 if self.family is FLUX else 1)
+        return channels, *self.latent_size
+
     @torch.no_grad()
     def embed(self, prompts: Sequence[str]) -> dict[str, Tensor]:
         """Return the prompts' conditions. The empty one gives the unconditional branch's."""
@@ -215,6 +220,11 @@ class Denoising:
 
     def predict(self, noisy: Tensor, level: NoiseLevel, embedded: Mapping[str, Tensor]) -> Tensor:
         return call(denoiser(self.pipe), noisy, level.timestep, embedded).float()
+
+    def estimate(self, noisy: Tensor, fraction: Tensor, embedded: Mapping[str, Tensor]) -> Tensor:
+        """Return the `clean` latents that the model sees at these fractions of its schedule."""
+        noisy, level = noisy.to(self.device), self.level(fraction)
+        return self.clean(noisy, self.predict(noisy, level, embedded), level)
 
     def target(self, clean: Tensor, noise: Tensor, level: NoiseLevel) -> Tensor:
         """Return what a perfect model would predict."""

@@ -38,6 +38,7 @@ _LIBRARIES = {
     "stable_diffusion": stable_diffusion,
 }
 _RENAMED = {"CLIPFeatureExtractor": "CLIPImageProcessor"}
+_OLD_ATTENTION = {"query": "to_q", "key": "to_k", "value": "to_v", "proj_attn": "to_out.0"}
 LOADING_ERRORS = (OSError, ValueError, TypeError, KeyError, RuntimeError, SafetensorError)
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -229,19 +230,26 @@ def as_stored(pipe: Pipeline, name: str) -> Any:
     A weight that was only rounded, to run in half precision, gets its source's digits back.
     """
     part, folder = families.weighted_parts(pipe)[name], source_folder(pipe)
-    source = read_weights(folder / name) if folder else {}
+    stored = read_weights(folder / name) if folder else {}
+    source = {_current_name(key): weight for key, weight in stored.items()}
     noted = getattr(pipe, "_evenhand_dtypes", {})  # by `load`, where there is no folder to ask
     dtype = main_dtype(source.values()) or noted.get(name, part.dtype)
 
     def restore(key: str, weight: Tensor) -> Tensor:
         weight = weight.cpu()
-        original = source.get(key, source.get(f"text_model.{key}"))  # transformers 4 had a prefix
+        original = source.get(_current_name(key))
         if original is None or original.shape != weight.shape:
             return weight.to(dtype) if weight.is_floating_point() else weight
         same = original.to(weight.dtype) == weight
         return original if same.all() else original.where(same, weight.to(original.dtype))
 
     return families.sharing_copy(part, restore)
+
+
+def _current_name(key: str) -> str:
+    """Return a weight's name without what the libraries change as they load older files."""
+    parts = [part for part in key.split(".") if part not in ("text_model", "vision_model")]
+    return ".".join(_OLD_ATTENTION.get(part, part) for part in parts)
 
 
 def family_at(path: Path) -> Family:

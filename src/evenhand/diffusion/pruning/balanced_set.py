@@ -1,4 +1,4 @@
-"""Collects the images that gates and repair learn from: generated ones, or the user's own.
+"""Collects the images that the gates learn from: generated ones, or the user's own.
 
 A generated set needs no manual curation: each prompt names the attributes, and an image is kept if
 the classifier confirms them.
@@ -13,13 +13,13 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 from pathlib import Path
 
-from evenhand import bundled, tables
+from evenhand import tables
 from evenhand.diffusion import distributed
 from evenhand.diffusion.dataset import Example
 from evenhand.diffusion.faces.labeller import Labeller
 from evenhand.diffusion.generation import Request, generate, generate_missing, seed_for
 from evenhand.diffusion.images import batches, read_image
-from evenhand.diffusion.models import Pipeline
+from evenhand.diffusion.models import Pipeline, denoiser
 from evenhand.diffusion.profiles import AttributeCell, Profile
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
@@ -30,8 +30,7 @@ log = logging.getLogger(__name__)
 TRIES = 4  # for each image
 
 MOST_IN_A_CELL = 300  # more than a run of the default length ever draws from it
-_OWN_KEEP_PROMPTS = bundled.FOLDER / "keep-prompts.txt"
-_IMAGES_TO_KEEP = 4  # for each prompt
+IMAGES_TO_KEEP = 4  # for each prompt
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class _Slot:
     def path(self, folder: Path) -> Path:
         return folder / f"{self.number:05}.png"
 
-    def refusal(self, folder: Path, attempt: int) -> Path:
+    def refusal(self, folder: Path, attempt: str) -> Path:
         """Return the empty file that keeps a resumed run from repeating a try in vain."""
         return folder / f"{self.number:05}.{attempt}.refused"
 
@@ -58,10 +57,11 @@ def generate_balanced(
     wanted = product(profile.all_prompts, profile.cells, range(per_cell))
     slots = [_Slot(number, prompt, cell) for number, (prompt, cell, _) in enumerate(wanted)]
     for attempt in range(TRIES):
+        tried = f"{attempt}.{denoiser(pipe).dtype}"  # what failed in float16 may work in float32
         done = {path.name for path in folder.iterdir()}
         distributed.wait()
         pending = distributed.share(
-            [s for s in slots if not {s.path(folder).name, s.refusal(folder, attempt).name} & done]
+            [s for s in slots if not {s.path(folder).name, s.refusal(folder, tried).name} & done]
         )
         requests = [
             Request(profile.naming(s.prompt, s.cell), seed_for(seed, "balance", s.number, attempt))
@@ -77,7 +77,7 @@ def generate_balanced(
                         with replacing_file(slot.path(folder)) as staged:
                             shown[slot].save(staged, "PNG")
                     else:
-                        slot.refusal(folder, attempt).touch()
+                        slot.refusal(folder, tried).touch()
                 advance(len(batch))
         distributed.wait()
 
@@ -153,14 +153,11 @@ def _classify(
 def generate_other_subjects(
     pipe: Pipeline, profile: Profile, seed: int, folder: Path
 ) -> list[Example]:
-    """Return images of the profile's `keep_prompts`, which a repair must not change."""
-    prompts = profile.keep_prompts
-    if prompts is None:
-        prompts = _OWN_KEEP_PROMPTS.read_text(encoding="utf-8").splitlines()
+    """Return images of the profile's `keep_prompts`, which pruning must not harm."""
     paths = {
         Request(prompt, number): folder / f"{number}.png"
-        for prompt in prompts
-        for number in (seed_for(seed, "keep", prompt, index) for index in range(_IMAGES_TO_KEEP))
+        for prompt in profile.other_prompts
+        for number in (seed_for(seed, "keep", prompt, index) for index in range(IMAGES_TO_KEEP))
     }
     generate_missing(pipe, paths, profile.sampler, "Drawing other subjects")
     shown = {request: path for request, path in paths.items() if read_image(path).getbbox()}

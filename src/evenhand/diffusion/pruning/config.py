@@ -1,5 +1,6 @@
 """Holds the settings of gate fitting and repair."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -12,6 +13,7 @@ PAPER = {"gate_steps": 500, "gate_learning_rate": 1e-4, "penalty_ramp": 0} | dic
 )
 _LATENT_PIXELS_IN_A_BATCH = 4 * 64 * 64  # four of SD 1.5's images
 _LARGEST_BATCH = 32
+_REPAIR_SAMPLES = 19_200  # whatever the number of prompts, since all share one noise key
 _OF_REPAIR = {"repair_steps", "repair_learning_rate", "repair_rank"}
 
 
@@ -32,7 +34,7 @@ class PruningConfig(BaseModel):
     count_weight: float = Field(default=0.02, ge=0)
     penalty_ramp: float = Field(default=2, ge=0)
 
-    repair_steps: PositiveInt = 900
+    repair_steps: PositiveInt | None = None
     repair_learning_rate: float | None = Field(default=None, gt=0)
     repair_rank: PositiveInt = 16
 
@@ -40,14 +42,18 @@ class PruningConfig(BaseModel):
         fitting = _LATENT_PIXELS_IN_A_BATCH // (latent_size[0] * latent_size[1])
         return self.train_batch_size or min(max(fitting, 1), _LARGEST_BATCH)
 
+    def steps_of_repair(self, latent_size: tuple[int, int]) -> int:
+        return self.repair_steps or math.ceil(_REPAIR_SAMPLES / self.batch(latent_size))
+
     def for_gates(self) -> dict[str, Any]:
         return self.model_dump(exclude={"method", "train_batch_size", *_OF_REPAIR})
 
-    def for_repair(self) -> dict[str, Any]:
-        return self.model_dump(include=_OF_REPAIR)
+    def for_repair(self, latent_size: tuple[int, int]) -> dict[str, Any]:
+        steps = {"repair_steps": self.steps_of_repair(latent_size)}
+        return self.model_dump(include=_OF_REPAIR) | steps
 
     def as_used(self, latent_size: tuple[int, int]) -> dict[str, Any]:
-        repair = self.for_repair() if self.method == "guarded" else {}
+        repair = self.for_repair(latent_size) if self.method == "guarded" else {}
         return self.for_gates() | repair | {"train_batch_size": self.batch(latent_size)}
 
 

@@ -90,8 +90,12 @@ def fit_gates(
     def clip_and_record() -> None:
         history[run.step] = gates.clamp_(0, 1)
 
+    ways = ["lower --train-batch-size"] * (config.batch(original.latent_size) > 1)
+    # Eq. 5 decodes an image with gradients, which for SDXL takes more than its UNet does.
+    ways += ["give --semantic-weight 0"] * (encoder is not None) or ["lower --size"]
+    advice = f"{' or '.join(ways).capitalize()}, and run the command again: finished work is kept."
     with models.gated(network, names, gates):
-        run.run(loss, lambda: config.gate_learning_rate, clip_and_record)
+        run.run(loss, lambda: config.gate_learning_rate, advice, clip_and_record)
     return Gates(names, history.cpu())
 
 

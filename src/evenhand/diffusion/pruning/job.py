@@ -1,4 +1,4 @@
-"""A job is one run of pruning: what it starts from, and its steps, each of which resumes."""
+"""A job is one run of repair or pruning: its inputs, and its steps, each of which resumes."""
 
 import hashlib
 import logging
@@ -16,7 +16,7 @@ from evenhand.diffusion import distributed, models
 from evenhand.diffusion.dataset import Example
 from evenhand.diffusion.evaluation.auditor import Auditor
 from evenhand.diffusion.faces.labeller import Labeller, load_labeller
-from evenhand.diffusion.generation import step_batch
+from evenhand.diffusion.generation import as_used, step_batch
 from evenhand.diffusion.image_encoders import ImageEncoder
 from evenhand.diffusion.models import Denoising, Pipeline, Plan, StepCache, Trial
 from evenhand.diffusion.profiles import Profile
@@ -24,7 +24,10 @@ from evenhand.diffusion.pruning import balanced_set
 from evenhand.diffusion.pruning.budgets import Budget, BudgetSpec, resolve_budget
 from evenhand.diffusion.pruning.config import PruningConfig
 from evenhand.diffusion.pruning.gates import THRESHOLD, Gates, fit_gates
+from evenhand.diffusion.pruning.lora import Lora
+from evenhand.diffusion.pruning.repair import repair
 from evenhand.diffusion.pruning.search import Search, blocks_on_offer
+from evenhand.diffusion.pruning.teacher import Teacher
 from evenhand.diffusion.pruning.timing import Timing
 from evenhand.diffusion.pruning.training_set import TrainingSet, build_training_set
 from evenhand.errors import EvenhandError
@@ -33,6 +36,7 @@ from evenhand.runs import replacing_file
 log = logging.getLogger(__name__)
 
 _CURVE_POINTS = 50
+_ROUGH_STEPS = 12
 T = TypeVar("T")
 
 
@@ -44,13 +48,11 @@ class Choice:
 
 
 @dataclass
-class PruningJob:
+class Job:
     base: Pipeline
     name: str
     profile: Profile
     config: PruningConfig
-    spec: BudgetSpec
-    given: Sequence[Example] | None  # the user's images
     work: Path
 
     @cached_property
@@ -60,6 +62,13 @@ class PruningJob:
     @property
     def device(self) -> torch.device:
         return self.original.device
+
+    @property
+    def steps(self) -> int:
+        """Return the denoising steps of an image."""
+        used = as_used(self.base, self.profile.sampler)
+        assert used and used.steps
+        return used.steps
 
     @cached_property
     def labeller(self) -> Labeller:
@@ -75,6 +84,24 @@ class PruningJob:
         text = repr(depends_on).replace("BudgetSpec(", "Wish(")
         key = hashlib.sha256(text.encode()).hexdigest()[:12]
         return self.work / f"{name}-{key}"
+
+    def repair_file(self, *made_by: object) -> Path:
+        taught = self.profile.model_dump(include={"shares", "named_prompt", "keep_prompts"})
+        settings = self.config.for_repair(self.original.latent_size)
+        return self.place("lora", taught, settings, *made_by)
+
+    def repair(self, network: models.Denoiser, *made_by: object) -> Lora:
+        """Return the repair of the base's denoiser, or of a copy that was so `made_by`."""
+        with enough_memory("Lower --batch-size and --train-batch-size, and run the command again."):
+            batch = self.config.batch(self.original.latent_size)
+            teacher = Teacher(self.original, self.profile, batch)
+        return repair(teacher, network, self.config, self.repair_file(*made_by))
+
+
+@dataclass
+class PruningJob(Job):
+    spec: BudgetSpec
+    given: Sequence[Example] | None  # the user's images
 
     def _kept(self, kind: type[T], measure: Callable[[], T], name: str, *depends_on: object) -> T:
         """Return a measurement, stored because a resumed run would measure other times."""
@@ -111,11 +138,16 @@ class PruningJob:
     @cached_property
     def examples(self) -> list[Example]:
         seed, per_cell = self.config.seed, self.config.images_per_cell
+        folder = self.place(
+            "balanced", per_cell, self.profile.named_prompt, self.profile.classifier
+        )
         # A user's LoRA is audited with the model, but its style must not be trained into it.
-        sampler = self.profile.sampler.model_copy(update={"lora": None})
+        changes: dict[str, object] = {"lora": None}
+        if (steps := self.steps_for_gates) != self.steps and not folder.exists():
+            folder, changes["steps"] = folder.with_name(f"{folder.name}-{steps}"), steps
+        sampler = self.profile.sampler.model_copy(update=changes)
         profile = self.profile.model_copy(update={"sampler": sampler})
         if self.given is None:
-            folder = self.place("balanced", per_cell, profile.named_prompt, profile.classifier)
             examples = balanced_set.generate_balanced(
                 self.base, profile, self.labeller, per_cell, seed, folder
             )
@@ -124,15 +156,15 @@ class PruningJob:
                 self.given, profile, lambda: self.labeller, seed
             )
         if self.config.method == "guarded":
-            if not any(each.cell for each in examples):
-                raise EvenhandError(
-                    "No image of --data is in any cell, so there is nothing to balance a repair "
-                    "with. Label the images, or leave --data out."
-                )
             examples += balanced_set.generate_other_subjects(
                 self.base, profile, seed, self.work / "others"
             )
         return examples
+
+    @property
+    def steps_for_gates(self) -> int:
+        """Return the steps for each of their images. Before a repair, rough ones are enough."""
+        return min(self.steps, _ROUGH_STEPS) if self.config.method == "guarded" else self.steps
 
     @cached_property
     def _cache(self) -> Path:

@@ -1,4 +1,4 @@
-"""Runs `prune` and `balance` from start to end, checking their input before any work."""
+"""Runs `prune`, `repair` and `balance` from start to end, checking their input before any work."""
 
 import logging
 from collections.abc import Sequence
@@ -16,12 +16,18 @@ from evenhand.diffusion.evaluation.reruns import Rerun, check_output
 from evenhand.diffusion.faces.labeller import load_labeller
 from evenhand.diffusion.models import Pipeline
 from evenhand.diffusion.profiles import Profile, find_profile
+from evenhand.diffusion.pruning import forecast
 from evenhand.diffusion.pruning.balanced_set import generate_balanced, write_set
 from evenhand.diffusion.pruning.budgets import BudgetValue, parse_budget
 from evenhand.diffusion.pruning.config import PruningConfig, make_config
-from evenhand.diffusion.pruning.guarded import prune_guarded
-from evenhand.diffusion.pruning.job import PruningJob
-from evenhand.diffusion.pruning.result import PruningResult, apply_plan, read_plan_and_repair
+from evenhand.diffusion.pruning.guarded import prune_guarded, repair_guarded
+from evenhand.diffusion.pruning.job import Job, PruningJob
+from evenhand.diffusion.pruning.result import (
+    PruningResult,
+    RepairResult,
+    apply_plan,
+    read_plan_and_repair,
+)
 from evenhand.diffusion.sources import ModelSource
 from evenhand.errors import EvenhandError
 from evenhand.runs import replacing_folder
@@ -53,7 +59,7 @@ def prune(
 
     Args:
         model: A diffusers pipeline, which stays as it was, or anything else that `load` takes.
-        data: One or more folders of images to learn from. By default the model generates them.
+        data: One or more folders of images for the gates. By default the model generates them.
         remove: A budget in attention blocks: a number, as in 3, or a share, as in "5%".
         save_flops: A budget as a share of the denoiser's FLOPs, as in "15%".
         speedup: A budget as the factor by which a step is to be faster here, as in 1.25.
@@ -124,7 +130,9 @@ def run_pruning(
             result = PruningResult(pipe, stored[1], report)
         else:
             assert spec is not None
-            job = PruningJob(base, name, profile, config, spec, given, work)
+            job = PruningJob(base, name, profile, config, work, spec, given)
+            if not rerun.earlier:
+                forecast.begin(job)
             result = prune_guarded(job, rerun) if config.method == "guarded" else _fairprune(job)
         result.unreadable = unreadable
         if folder and distributed.is_main():
@@ -142,6 +150,31 @@ def _fairprune(job: PruningJob) -> PruningResult:
     plan = job.plan(gates, next(job.choices(gates)))
     pipe = apply_plan(job.base, plan)
     return PruningResult(pipe, None, partial(pruning_report, pipe, job.base, job.profile))
+
+
+def run_repair(
+    model: str, out: Path, *, device: str | None = None, force: bool = False, **settings: Any
+) -> RepairResult:
+    """Repair a model without pruning it, audit it, and write the LoRA with the report."""
+    name, source = sources.name_of(model), sources.located(model)
+    checked_destination(out, force, source)
+    config, profile = read_settings(source, settings)
+    base = sources.load_for_run(source, profile, distributed.own_device(device))
+    identity = identity_of(base, profile, config)
+    made_by = config.model_dump() | profile.model_dump(include=_TRAINED_WITH)
+    rerun = Rerun.find(out, identity | made_by | {"dtype": models.denoiser(base).dtype}, force)
+    with distributed.shared_work(out, identity, force or bool(rerun.earlier)) as work:
+        job = Job(base, name, profile, config, work)
+        if not rerun.earlier:
+            forecast.begin(job)
+        result = repair_guarded(job, rerun)
+        if distributed.is_main():
+            rerun.forget()
+            result.save(out)
+            rerun.record(result.guard, job.auditor.budget)
+    if result.guard != "passed":
+        log.warning("The guard did not pass this LoRA: it is %s.", result.guard)
+    return result
 
 
 def balance(

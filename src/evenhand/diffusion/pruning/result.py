@@ -1,4 +1,4 @@
-"""Saves what pruning gives, and applies a saved plan and repair to a base model again."""
+"""Saves what pruning and repair give, and applies a saved plan and repair to a base model again."""
 
 import logging
 import shutil
@@ -14,18 +14,19 @@ from evenhand.diffusion import models
 from evenhand.diffusion.evaluation.image_folders import keep_images
 from evenhand.diffusion.evaluation.samples import Samples
 from evenhand.diffusion.models import Pipeline, Plan, StepCache
-from evenhand.diffusion.pruning.repair import Lora, merged
+from evenhand.diffusion.pruning.lora import Lora, merged, ordinary_names
 from evenhand.errors import EvenhandError
 from evenhand.report import Report
 from evenhand.runs import replacing_folder
 
 log = logging.getLogger(__name__)
 
-REPAIR = "repair.safetensors"
+REPAIR = "repair.safetensors"  # of a pruned model, by peft's names
+ORDINARY_LORA = "lora.safetensors"
 
 
 @dataclass
-class PruningResult:
+class _Result:
     pipe: models.Pipeline
     lora: Lora | None
     make_report: Callable[[], Report]
@@ -37,6 +38,19 @@ class PruningResult:
     def report(self) -> Report:
         return self.make_report()
 
+
+class RepairResult(_Result):
+    def save(self, folder: Path) -> None:
+        assert self.lora is not None
+        names, report = ordinary_names(models.denoiser(self.pipe)), self.report
+        with replacing_folder(folder) as staged:
+            tensors = {names[key]: tensor for key, tensor in self.lora.items()}
+            save_file(tensors, staged / ORDINARY_LORA, {"format": "pt"})
+            report.save(staged, force=True)
+        keep_images(self.samples, folder)
+
+
+class PruningResult(_Result):
     def save(self, folder: Path, copies: Collection[str], export_first: bool) -> None:
         """Write the exports and the report: together, or the exports as soon as they can be."""
         report = None if export_first else self.report
@@ -80,6 +94,18 @@ def apply_plan(base: Pipeline, plan: Plan, lora: Lora | None = None) -> Pipeline
     pipe = models.with_denoiser(base, merged(network, lora) if lora else network)
     models.set_plan(pipe, plan)
     return pipe
+
+
+def read_ordinary_lora(folder: Path, network: models.Denoiser) -> Lora:
+    try:
+        tensors = load_file(folder / ORDINARY_LORA)
+        # Copies, because Windows can't replace a file that is still mapped.
+        return {key: tensors[name].clone() for key, name in ordinary_names(network).items()}
+    except (OSError, SafetensorError, KeyError) as error:
+        raise EvenhandError(
+            f"{folder / ORDINARY_LORA} is missing or damaged, so its audit can't go on. Put it "
+            "back, or give --out another name."
+        ) from error
 
 
 def read_plan_and_repair(path: Path) -> tuple[Plan, Lora | None]:

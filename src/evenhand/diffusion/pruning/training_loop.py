@@ -1,5 +1,6 @@
 """Runs gate fitting and repair: AdamW, half precision, several processes and resuming."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -17,6 +18,9 @@ from evenhand.diffusion.models import Denoiser, Denoising, NoiseLevel
 from evenhand.errors import EvenhandError
 from evenhand.progress import progress
 
+log = logging.getLogger(__name__)
+
+_MOST_SKIPPED_IN_A_ROW = 15  # by then the scale is below 1, so overflow is not the cause
 _SECONDS_BETWEEN_CHECKPOINTS = 20
 _RECOMPUTE_ABOVE = 20_000_000  # parameters; below it, activations fit anywhere
 _LARGEST_GRADIENT = 1.0
@@ -61,7 +65,9 @@ class TrainingLoop:
         self._learned = [each for each in parameters if each.requires_grad]
         self._optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.99), foreach=True)
         # Without loss scaling, gradients vanish on their way back through float16 layers.
-        self._scaler = torch.amp.GradScaler(parameters[0].device.type, 1024, enabled=half)
+        device = parameters[0].device.type
+        self._scaler = torch.amp.GradScaler(device, 1024, growth_interval=200, enabled=half)
+        self._skipped = self._skipped_in_a_row = 0
         self.step = restore_checkpoint(checkpoint, self._optimiser)
         distributed.wait()
 
@@ -69,14 +75,13 @@ class TrainingLoop:
         self,
         loss: Callable[[torch.Generator], Tensor],
         rate: Callable[[], float],
+        advice: str,
         after_step: Callable[[], None] = lambda: None,
-        until: int | None = None,
     ) -> None:
-        until = self._steps if until is None else until
-        advice = "Lower --train-batch-size, and run the command again: finished work is kept."
-        saved = time.monotonic()
+        """Take the steps that are left. `advice` is for running out of memory."""
+        first, saved = self.step, time.monotonic()
         with progress(self._task, self._steps, self.step) as advance, enough_memory(advice):
-            while self.step < until:
+            while self.step < self._steps:
                 seed = seed_for(self._seed, self._task, self.step, distributed.rank())
                 with torch.enable_grad():
                     self._descend(loss(torch.Generator().manual_seed(seed)), rate())
@@ -84,20 +89,29 @@ class TrainingLoop:
                     after_step()
                 self.step += 1
                 due = time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS
-                if distributed.is_main() and (due or self.step == until):
+                if distributed.is_main() and (due or self.step == self._steps):
                     save_checkpoint(self._checkpoint, self._optimiser, self.step)
                     saved = time.monotonic()
                 advance(1)
+        if self._skipped:
+            # The scale rises until a step overflows, so one in a few hundred is as it should be.
+            level = logging.WARNING if self._skipped > (self.step - first) / 50 else logging.INFO
+            message = "%s: steps skipped because their gradients overflowed in float16: %d of %d."
+            log.log(level, message, self._task, self._skipped, self.step - first)
 
     def _descend(self, loss: Tensor, rate: float) -> None:
-        self._check_finite(distributed.average(loss.detach()))
+        self._check_finite(distributed.average(loss.detach()), "loss")
         self._optimiser.zero_grad()
         self._scaler.scale(loss).backward()
         self._average_gradients()
         self._scaler.unscale_(self._optimiser)
         norm = torch.nn.utils.clip_grad_norm_(self._learned, _LARGEST_GRADIENT, foreach=None)
-        if not self._scaler.is_enabled():  # which skips such a step, and scales less
-            self._check_finite(norm)
+        overflowed = not math.isfinite(norm.item())  # the scaler skips that step, and scales less
+        self._skipped += overflowed
+        self._skipped_in_a_row = (self._skipped_in_a_row + 1) * overflowed
+        all_in_vain = self._skipped_in_a_row >= min(_MOST_SKIPPED_IN_A_ROW, self._steps)
+        if all_in_vain or not self._scaler.is_enabled():
+            self._check_finite(norm, "gradient")
         self._optimiser.param_groups[0]["lr"] = rate
         self._scaler.step(self._optimiser)
         self._scaler.update()
@@ -110,10 +124,10 @@ class TrainingLoop:
             for each, part in zip(gradients, parts, strict=True):
                 each.copy_(part.view_as(each))
 
-    def _check_finite(self, value: Tensor) -> None:
+    def _check_finite(self, value: Tensor, name: str) -> None:
         if not math.isfinite(value.item()):
             raise EvenhandError(
-                f"{self._task}: the loss is NaN or infinite at step {self.step + 1}. Try --dtype "
-                "float32 or a lower rate, and check that the model draws proper "
-                "images. Finished work is kept."
+                f"{self._task}: the {name} is NaN or infinite at step {self.step + 1}. Try --dtype "
+                "float32 or a lower rate, and check that the model draws proper images. "
+                "Finished work is kept."
             )

@@ -12,7 +12,6 @@ from torch import Tensor
 
 from evenhand.diffusion import distributed
 from evenhand.diffusion.dataset import Example
-from evenhand.diffusion.evaluation.samples import ImageSample
 from evenhand.diffusion.images import read_image, to_pixels
 from evenhand.diffusion.models import Denoising
 from evenhand.diffusion.profiles import Profile
@@ -23,18 +22,12 @@ UNCONDITIONAL = 0  # the index of its text
 NO_CELL = -1
 _SHARE_WITHOUT_CELL = 0.2
 
-_STEP = 0.7  # samplers exaggerate a difference in weight, so a full correction overshoots
-_PRIOR_IMAGES = 96  # a prompt's own counts are noisy, and weigh against this many of all prompts'
-
 
 @dataclass(frozen=True)
 class TrainingSet:
-    texts: list[str]
     embedded: dict[str, Tensor]  # [text, ...]
     latents: Tensor  # [image, channel, y, x]
     caption: Tensor  # [image]: the index of its neutral text
-    named: Tensor  # [image]: the index of the text that names its attributes
-    cell: Tensor  # [image]: the index in the profile's cells, or NO_CELL
     weights: Tensor  # [image]: with these chances, the set has the wanted shares
 
     def conditions(self, texts: Tensor) -> dict[str, Tensor]:
@@ -45,8 +38,7 @@ def build_training_set(
     model: Denoising, examples: Sequence[Example], profile: Profile, cache: Path
 ) -> TrainingSet:
     captions = [each.caption for each in examples]
-    named = [_named(each, profile) for each in examples]
-    texts = list(dict.fromkeys([profile.sampler.negative_prompt or "", *captions, *named]))
+    texts = list(dict.fromkeys([profile.sampler.negative_prompt or "", *captions]))
     if distributed.is_main() and not cache.exists():
         tensors = _encode(model, examples, texts, profile.sampler.batch_size)
         with replacing_file(cache) as staged:
@@ -58,15 +50,8 @@ def build_training_set(
     index = {text: number for number, text in enumerate(texts)}
     caption = torch.tensor([index[text] for text in captions])
     cell = torch.tensor([profile.cells.index(e.cell) if e.cell else NO_CELL for e in examples])
-    named_index = torch.tensor([index[text] for text in named])
     weights = balancing_weights(caption, cell, wanted_shares(profile))
-    return TrainingSet(texts, embedded, latents, caption, named_index, cell, weights)
-
-
-def _named(example: Example, profile: Profile) -> str:
-    if example.cell is None:
-        return example.caption
-    return example.named_caption or profile.naming(example.caption, example.cell)
+    return TrainingSet(embedded, latents, caption, weights)
 
 
 def wanted_shares(profile: Profile) -> Tensor:
@@ -90,37 +75,21 @@ def balancing_weights(caption: Tensor, cell: Tensor, wanted: Tensor) -> Tensor:
 def _encode(
     model: Denoising, examples: Sequence[Example], texts: list[str], batch: int
 ) -> dict[str, Tensor]:
-    latents, embedded = [], []
-    with progress("Encoding images and captions", len(examples) + len(texts)) as advance:
+    latents = []
+    with progress("Encoding images", len(examples)) as advance:
         for start in range(0, len(examples), batch):
             images = [read_image(each.path) for each in examples[start : start + batch]]
             latents.append(model.encode(to_pixels(images, model.size)).cpu())
             advance(len(images))
+    return {"latents": torch.cat(latents).contiguous(), **embed_all(model, texts, batch)}
+
+
+def embed_all(model: Denoising, texts: Sequence[str], batch: int) -> dict[str, Tensor]:
+    """Return the texts' conditions, on the CPU."""
+    embedded = []
+    with progress("Encoding prompts", len(texts)) as advance:
         for start in range(0, len(texts), batch):
             part = texts[start : start + batch]
             embedded.append({key: rows.cpu() for key, rows in model.embed(part).items()})
             advance(len(part))
-    joined = {key: torch.cat([part[key] for part in embedded]) for key in embedded[0]}
-    return {"latents": torch.cat(latents).contiguous(), **joined}
-
-
-def reweighted(weights: Tensor, data: TrainingSet, sample: ImageSample) -> Tensor:
-    """Return new weights, which favour the cells that the model generates too seldom.
-
-    Even a perfect denoiser for even data gives uneven shares, because a sampler of few steps, and
-    guidance more so, favours some kinds of image over others.
-    """
-    wanted = wanted_shares(sample.profile).clamp(min=1e-9)
-    counts = torch.from_numpy(sample.counts()).float()
-    pooled = _shares(counts.sum(0), wanted, len(wanted))
-    drawn = pooled.repeat(len(data.texts), 1)  # [text, cell]
-    for prompt, own in zip(sample.prompts, counts, strict=True):
-        if prompt in data.texts:
-            drawn[data.texts.index(prompt)] = _shares(own, pooled, _PRIOR_IMAGES)
-    counted = data.cell != NO_CELL
-    raised = weights * (wanted / drawn)[data.caption, data.cell] ** _STEP
-    return torch.where(counted, raised * weights[counted].sum() / raised[counted].sum(), weights)
-
-
-def _shares(counts: Tensor, prior: Tensor, prior_images: float) -> Tensor:
-    return (counts + prior_images * prior) / (counts.sum() + prior_images)
+    return {key: torch.cat([part[key] for part in embedded]) for key in embedded[0]}
