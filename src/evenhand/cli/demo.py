@@ -77,7 +77,7 @@ def _diffusion(out: Path, device: str | None, force: bool) -> None:
     print(f"\nThe same seeds, before and after: {picture.resolve()}")
     print(f"The report on whom it draws: {(out / 'audit' / 'report.html').resolve()}")
     print(f"The faster model: {(out / 'model').resolve()}")
-    print("To make such a plan and repair yourself, in about a quarter of an hour:")
+    print("To make such a plan and repair yourself, in about ten minutes:")
     print("  evenhand diffusion prune miniature --image-speedup 2 --steps 25 --out faster")
 
 

@@ -128,6 +128,15 @@ def test_schnell_is_known_by_its_configuration(guidance_embeds, caplog):
     assert ("will draw with 28 " in caplog.text) != guidance_embeds
 
 
+def test_large_images_are_decoded_one_by_one_but_not_by_the_callers_pipeline():
+    pipe, sizes = tiny_pipeline(), []
+    pipe.vae.register_to_config(sample_size=512)
+    pipe.vae.decoder.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))
+    for each in sources.load_for_run(pipe, Profile(prompts={"": ["a"]}), CPU), pipe:
+        each(["a", "b"], num_inference_steps=2)
+    assert sizes == [1, 1, 2]
+
+
 def test_only_a_large_model_on_the_cpu_is_warned_of(model, caplog, monkeypatch):
     sources.load_for_run(model, profile := find_profile(model), CPU)
     assert "on the CPU" not in caplog.text

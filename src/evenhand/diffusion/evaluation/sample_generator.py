@@ -1,7 +1,6 @@
 """Generates and labels a model's images, which stay on disk."""
 
 import logging
-import math
 import re
 import zlib
 from collections import Counter
@@ -78,11 +77,9 @@ class SampleGenerator:
     _scored: dict[Request, Picture] = field(default_factory=dict)
     _seconds: list[float] = field(default_factory=list)
 
-    def sample(self, seed: int, purpose: str, part: float = 1) -> ImageSample:
-        """Return a sample with that part of the profile's images for each prompt."""
-        sample = self.sample_of(
-            wanted := math.ceil(part * self.profile.images_per_prompt), seed, purpose
-        )
+    def sample(self, seed: int, purpose: str) -> ImageSample:
+        """Return a sample with the profile's number of images for each prompt."""
+        sample = self.sample_of(wanted := self.profile.images_per_prompt, seed, purpose)
         warn_if_short(sample, wanted)
         return sample
 

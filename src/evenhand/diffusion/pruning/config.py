@@ -13,7 +13,7 @@ PAPER = {"gate_steps": 500, "gate_learning_rate": 1e-4, "penalty_ramp": 0} | dic
 )
 _LATENT_PIXELS_IN_A_BATCH = 4 * 64 * 64  # four of SD 1.5's images
 _LARGEST_BATCH = 32
-_REPAIR_SAMPLES = 19_200  # whatever the number of prompts, since all share one noise key
+_REPAIR_SAMPLES = 12_800  # whatever the number of prompts, since all share one noise key
 _OF_REPAIR = {"repair_steps", "repair_learning_rate", "repair_rank"}
 
 

@@ -158,7 +158,7 @@ def run_repair(
     """Repair a model without pruning it, audit it, and write the LoRA with the report."""
     name, source = sources.name_of(model), sources.located(model)
     checked_destination(out, force, source)
-    config, profile = read_settings(source, settings)
+    config, profile = read_settings(source, settings | {"method": "guarded"})  # over any preset
     base = sources.load_for_run(source, profile, distributed.own_device(device))
     identity = identity_of(base, profile, config)
     made_by = config.model_dump() | profile.model_dump(include=_TRAINED_WITH)

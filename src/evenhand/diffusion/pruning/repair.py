@@ -23,7 +23,7 @@ from evenhand.diffusion.pruning.training_loop import TrainingLoop
 
 _WARM_UP_STEPS = 20
 # Adam's best rate falls as layers grow wider, and with the root of a smaller batch.
-_RATE_TIMES_WIDTH, _AT_BATCH = 0.4, 32
+_RATE_TIMES_WIDTH, _AT_BATCH = 0.3, 32
 _LARGEST_WEIGHT = 5
 # In plain noise the key is too faint to be learned in time. So it is stressed, by up to this many
 # standard deviations at the first step and at the last.

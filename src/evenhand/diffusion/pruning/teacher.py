@@ -22,8 +22,8 @@ from evenhand.diffusion.pruning.training_set import UNCONDITIONAL, embed_all, wa
 GOING_ON = [max(0.6**step, 0.15) for step in range(10)]
 PROBES = 32  # prompts from which the cells' looks are taken
 # What the repair must leave alone: named prompts, other subjects and the unconditional branch.
-_NAMED_SHARE, _OTHER_SHARE, _UNCONDITIONAL_SHARE = 0.1, 0.1, 0.15
-_LARGEST_HINT = 0.5  # of the way to a named prompt. With more, those are obeyed less.
+_NAMED_SHARE, _OTHER_SHARE, _UNCONDITIONAL_SHARE = 0.12, 0.12, 0.12
+_LARGEST_HINT = 0.4  # of the way to a named prompt. With more, those are obeyed less.
 _FAINT = 0.13  # a ratio of signal to noise at which samplers of ten steps still start
 
 
@@ -96,9 +96,12 @@ class Teacher:
         named = kind < _NAMED_SHARE
         taught = self._named[prompts, torch.where(named, among(self._named.shape[1]), cells)]
         asked = torch.where(named, taught, self._neutral[prompts])
+        # With no prompt, the model draws whatever it knows, and so none of that is forgotten.
+        texts = torch.full((count,), UNCONDITIONAL)
         if len(self._others):
-            other, texts = kind > 1 - _OTHER_SHARE, self._others[among(len(self._others))]
-            taught, asked = torch.where(other, texts, taught), torch.where(other, texts, asked)
+            texts = torch.where(uniform() < 0.5, texts, self._others[among(len(self._others))])
+        other = kind > 1 - _OTHER_SHARE
+        taught, asked = torch.where(other, texts, taught), torch.where(other, texts, asked)
 
         # The levels vary, so that the repair holds for other samplers and numbers of steps.
         fraction = (1.02 - (1.02 - self._faint) * uniform()).clamp(max=1)
