@@ -35,7 +35,8 @@ AS_IN_SD = {
     "repair_steps": make_config({}).steps_of_repair((64, 64)) * len(SEEN) // 75,
     "train_batch_size": make_config({}).batch((64, 64)),
 }
-STUDIES = "base", "rival", "default", "as-in-sd", "uneven", "ancestral"
+SETTINGS = {"as-in-sd": AS_IN_SD, "longer": {"repair_steps": 1000}}
+STUDIES = "base", "rival", "default", *SETTINGS, "uneven", "ancestral"
 
 
 def repaired(base: models.Pipeline, profile: Profile, file: Path, **settings) -> models.Pipeline:
@@ -108,7 +109,7 @@ def measure(study: str, model: str, seed: int, work: Path) -> Figures:
     if study == "rival":
         return skews(base, profile, seed, naming=True)
     file = work / f"{'default' if study == 'ancestral' else study}-{seed}.safetensors"
-    pipe = repaired(base, profile, file, seed=seed, **(AS_IN_SD if study == "as-in-sd" else {}))
+    pipe = repaired(base, profile, file, seed=seed, **SETTINGS.get(study, {}))
     if study in ("uneven", "ancestral"):
         sampler = {"scheduler": "Euler a"} if study == "ancestral" else {}
         wanted = [profile.wanted(each) for each in profile.attributes]
