@@ -135,6 +135,7 @@ def test_the_file_draws_the_images_that_were_audited_and_a_rerun_adds_to_them(
     pipe.load_lora_weights(out / "lora.safetensors")
     assert np.abs(picture(pipe, "a pilot", int(image.stem), guidance_scale=1) - audited).max() <= 1
 
+    assert (out / "lora.safetensors").stat().st_mode == (out / "report.html").stat().st_mode
     written = {key: each.clone() for key, each in load_file(out / "lora.safetensors").items()}
     monkeypatch.delattr(Job, "repair")
     printed = run(*command, *BRIEF, "--repair-learning-rate", 0.3, "--json")[1]

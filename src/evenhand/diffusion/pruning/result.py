@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save, save_file
 
 from evenhand.diffusion import models
 from evenhand.diffusion.evaluation.image_folders import keep_images
@@ -45,7 +45,8 @@ class RepairResult(_Result):
         names, report = ordinary_names(models.denoiser(self.pipe)), self.report
         with replacing_folder(folder) as staged:
             tensors = {names[key]: tensor for key, tensor in self.lora.items()}
-            save_file(tensors, staged / ORDINARY_LORA, {"format": "pt"})
+            # `save_file` would make it private, and a server may run as another user.
+            (staged / ORDINARY_LORA).write_bytes(save(tensors, {"format": "pt"}))
             report.save(staged, force=True)
         keep_images(self.samples, folder)
 
