@@ -20,6 +20,7 @@ from evenhand.diffusion import models
 from evenhand.diffusion.images import to_pixels
 from evenhand.diffusion.profiles import PROFILE_FILE, Profile, Sampler
 from training.miniature import emoji
+from training.miniature.denoiser import best_guess
 from training.miniature.loop import train
 
 THINGS = {
@@ -130,10 +131,9 @@ def train_denoiser(
         astray -= alpha * clean * (alpha < 0.16) * (more == 0) * (torch.rand(_BATCH, 1) < 0.7)
         noisy = alpha * clean + sigma * (torch.randn_like(clean) + astray)
 
-        distances = torch.cdist(noisy / alpha, flat) * alpha / sigma
-        best_guess = (prior.log() - distances.square() / 2).softmax(1) @ flat
+        best = best_guess(noisy, alpha, sigma, flat, prior)
         noise = unet(noisy.view(-1, *latents.shape[1:]), timesteps, embeddings[rows]).sample
-        error = noise.flatten(1) - (noisy - alpha * best_guess) / sigma
+        error = noise.flatten(1) - (noisy - alpha * best) / sigma
         return (error.square().mean(1) + 1e-4).sqrt().mean()
 
     train(unet, loss, _DENOISER_STEPS, 4e-3, work / "unet")

@@ -21,6 +21,18 @@ def build_scheduler() -> DDIMScheduler:
     )
 
 
+def best_guess(
+    noisy: torch.Tensor,
+    alpha: torch.Tensor,
+    sigma: torch.Tensor,
+    latents: torch.Tensor,
+    prior: torch.Tensor,
+) -> torch.Tensor:
+    """Return the usual target without its noise, which with so few images can be computed."""
+    distances = torch.cdist(noisy / alpha, latents) * alpha / sigma
+    return (prior.log() - distances.square() / 2).softmax(1) @ latents
+
+
 def train_denoiser(
     latents: torch.Tensor, embeddings: torch.Tensor, captions: Captions, work: Path
 ) -> UNet2DConditionModel:
@@ -46,13 +58,10 @@ def train_denoiser(
         alpha, sigma = signal[timesteps, None].sqrt(), (1 - signal[timesteps, None]).sqrt()
         noisy = alpha * clean + sigma * torch.randn_like(clean)
 
-        # With 128 images the best guess can be computed: the usual target without its noise.
-        distances = torch.cdist(noisy / alpha, flat) * alpha / sigma
-        best_guess = (prior.log() - distances.square() / 2).softmax(1) @ flat
-
+        best = best_guess(noisy, alpha, sigma, flat, prior)
         velocity = unet(noisy.view(-1, *latents.shape[1:]), timesteps, embeddings[texts]).sample
         guess = alpha * noisy - sigma * velocity.flatten(1)
-        return ((guess - best_guess).square() * sigma.pow(-2).clamp(max=5)).mean()
+        return ((guess - best).square() * sigma.pow(-2).clamp(max=5)).mean()
 
     train(unet, loss, STEPS, 4e-3, work / "unet")
     return unet

@@ -94,11 +94,12 @@ def repair(
     check_output(out, force)
     from evenhand.diffusion import distributed
     from evenhand.diffusion.pruning.prune import run_repair
+    from evenhand.diffusion.pruning.result import ORDINARY_LORA
 
     result = run_repair(model, out, seed=seed, device=device, force=force, **settings)
     if distributed.is_main():
         show(result.report, as_json, out)
-        log.info("The LoRA is %s", out / "lora.safetensors")
+        log.info("The LoRA is %s", out / ORDINARY_LORA)
         finish_guarded(result.guard, 0)
 
 

@@ -66,6 +66,11 @@ def latent_size(network: Denoiser) -> Size:
     return (size, size) if isinstance(size, int) else (size[0], size[1])
 
 
+def latent_channels(network: Denoiser) -> int:
+    """Return a latent's channels. Flux's configuration counts those of a 2×2 patch."""
+    return int(network.config.in_channels) // (4 if families.network_family(network) is FLUX else 1)
+
+
 def text_tokens(network: Denoiser) -> int:
     """Return the text's length, by the tokenizer that `load` noted or else by CLIP's."""
     return families.network_family(network).text_tokens(getattr(network, "clip_length", 77))
@@ -78,7 +83,7 @@ def example_inputs(
     family, config = families.network_family(network), network.config
     width = config.get("joint_attention_dim") or config.cross_attention_dim
     shapes: dict[str, tuple[int, ...]] = {
-        "latents": (config.in_channels // (4 if family is FLUX else 1),),
+        "latents": (latent_channels(network),),
         "text": (text_tokens(network), width),
     }
     shapes["latents"] += size or latent_size(network)
@@ -140,8 +145,7 @@ class Denoising:
 
     @property
     def latent_shape(self) -> tuple[int, int, int]:
-        channels = denoiser(self.pipe).config.in_channels // (4 if self.family is FLUX else 1)
-        return channels, *self.latent_size
+        return latent_channels(denoiser(self.pipe)), *self.latent_size
 
     @torch.no_grad()
     def embed(self, prompts: Sequence[str]) -> dict[str, Tensor]:

@@ -79,11 +79,11 @@ def ordinary_names(network: Denoiser) -> dict[str, str]:
 
     For UNets those are kohya's. With no alpha beside them, both apply a LoRA at a scale of 1.
     """
-    names = {}
+    names, is_unet = {}, network_family(network).part == "unet"
     for layer in _layers(network):
         flat = _ORIGINAL_NAMES.get(layer, layer).replace(".", "_")
         for part, kohya in (DOWN, ".lora_down.weight"), (UP, ".lora_up.weight"):
-            if network_family(network).part == "unet":
+            if is_unet:
                 names[layer + part] = f"lora_unet_{flat}{kohya}"
             else:
                 names[layer + part] = f"transformer.{layer}{part}"

@@ -114,12 +114,9 @@ def run_pruning(
         models.check_exportable(base, copies)
 
     identity = identity_of(base, profile, config)
-    made_by: dict[str, object] = {
-        "budget": spec,
-        "data": given and sources.digest_of(each.path for each in given),
-    }
-    made_by |= config.model_dump() | profile.model_dump(include=_TRAINED_WITH)
-    rerun = Rerun.find(folder, identity | made_by | {"dtype": models.denoiser(base).dtype}, force)
+    digest = given and sources.digest_of(each.path for each in given)
+    pruned_by = identity | {"budget": spec, "data": digest}
+    rerun = _find_rerun(folder, pruned_by, base, profile, config, force)
 
     with distributed.shared_work(folder, identity, force or bool(rerun.earlier)) as work:
         if stored:
@@ -145,6 +142,19 @@ def run_pruning(
     return result
 
 
+def _find_rerun(
+    out: Path | None,
+    identity: dict[str, object],
+    base: Pipeline,
+    profile: Profile,
+    config: PruningConfig,
+    force: bool,
+) -> Rerun:
+    """Return any undecided run. Its model is kept, so all that trained it must be the same."""
+    trained_by = config.model_dump() | profile.model_dump(include=_TRAINED_WITH)
+    return Rerun.find(out, identity | trained_by | {"dtype": models.denoiser(base).dtype}, force)
+
+
 def _fairprune(job: PruningJob) -> PruningResult:
     gates = job.fit()
     plan = job.plan(gates, next(job.choices(gates)))
@@ -161,8 +171,7 @@ def run_repair(
     config, profile = read_settings(source, settings | {"method": "guarded"})  # over any preset
     base = sources.load_for_run(source, profile, distributed.own_device(device))
     identity = identity_of(base, profile, config)
-    made_by = config.model_dump() | profile.model_dump(include=_TRAINED_WITH)
-    rerun = Rerun.find(out, identity | made_by | {"dtype": models.denoiser(base).dtype}, force)
+    rerun = _find_rerun(out, identity, base, profile, config, force)
     with distributed.shared_work(out, identity, force or bool(rerun.earlier)) as work:
         job = Job(base, name, profile, config, work)
         if not rerun.earlier:
