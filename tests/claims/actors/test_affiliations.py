@@ -16,10 +16,10 @@ def article(date, organization=None, actor="Anna Brandl", text="Busse müssen he
     return Article(id="a", date=date, text=text, claims=[claim | {"organization": organization}])
 
 
-def filled(open_one, *others):
+def filled(open_one, *others, **options):
     """The organisation that `open_one` gets, in whichever order the articles come."""
     (found,) = {
-        next(Affiliations(order.__iter__).completed([open_one])).claims[0].organization
+        next(Affiliations(order.__iter__, **options).completed([open_one])).claims[0].organization
         for order in permutations([open_one, *others])
     }
     return found
@@ -59,6 +59,20 @@ def test_the_articles_own_word_stands_unless_it_is_just_some_government():
     others = [article(None, "SPD")] * 2
     assert filled(article(None, "Mieterbund"), *others) == "Mieterbund"
     assert filled(article(None, "Regierung"), *others) == "SPD"
+
+
+@pytest.mark.parametrize(
+    ("own", "by_rule", "expected"),
+    [
+        ("Regierung Österreich", True, "SPÖ"),
+        (None, True, "SPÖ"),
+        ("Regierung Österreich", False, "Regierung Österreich"),  # as a person coded it
+        ("Bundesrat", True, "Bundesrat"),
+    ],
+)
+def test_a_minister_is_not_split_between_government_and_party(own, by_rule, expected):
+    others = [*[article(None, own or "Regierung Österreich")] * 2, article(None, "SPÖ")]
+    assert filled(article(None, own), *others, by_rule=by_rule) == expected
 
 
 def test_label_fills_in_the_tables_names_and_says_where_from(tmp_path):

@@ -25,6 +25,10 @@ GERMAN = """
     Im Ständerat ging es um Franken. Umweltministerin X = Bundesrat
     SPÖ und ÖVP streiten. Umweltministerin X = Regierung Österreich
     Bayerns Innenministerin X = Landesregierung Bayern; EU-Kommissarin X = EU-Kommission
+    X (VP) = ÖVP; Die Linkspolitikerin X = Linke; Ratspräsidentin X = Europäischer Rat
+    Die ÖVP-Sprecherin im Europäischen Parlament, X, = ÖVP
+    X vom Münchner ifo-Institut = ifo-Institut
+    Die UN-Hochkommissarin für Menschenrechte, X, = UN; Die EU-Außenbeauftragte X = EU-Kommission
     Die frühere Ministerin X = ; Die ehemalige Präsidentin des Städtetags, X, =
 """
 ENGLISH = """
@@ -47,6 +51,18 @@ def cases(table, rest):
         *cases(GERMAN, "fordert, dass die Maut nicht kommt."),
         *cases(ENGLISH, "said that the toll is too high."),
         ("Deshalb fordert X vom Bundesrat mehr Geld.", None),
+        ("In Talau tagte der Mieterverband. Direktorin X fordert mehr Geld.", "Mieterverband"),
+        (
+            "Der Mieterverband tagte vor dem Parlament. Seine Präsidentin X will mehr.",
+            "Mieterverband",
+        ),
+        ("Die Grünen waren beim Mieterverband. Verkehrssprecherin X fordert Busse.", "Grüne"),
+        ("Dort waren der Mieterverband und der Bauernbund. Direktorin X fordert Busse.", None),
+        ("In Talau tagte der Mieterverband. Präsidentin X fordert mehr Geld.", None),
+        (
+            "The Talau Trust met on the day. Its director, X, said that it is too high.",
+            "Talau Trust",
+        ),
     ],
 )
 def test_a_person_gets_the_organization_that_the_article_gives(text, organization):

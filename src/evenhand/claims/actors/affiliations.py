@@ -46,9 +46,14 @@ def _is_vague(name: str) -> bool:
     return bool(found and not found.lastindex)
 
 
-def _is_open(claim: Claim) -> bool:
-    lacks_one = not claim.organization or _is_vague(claim.organization)
-    return bool(claim.actor) and claim.actor_kind == "person" and lacks_one
+def _is_party(name: str) -> bool:
+    return any(name.lower() in rules.parties for rules in RULES.values())
+
+
+def _yields_to_party(name: str) -> bool:
+    """Tell whether it is a government of parties. A Swiss minister speaks for the whole Council."""
+    found = GOVERNMENT.fullmatch(name)
+    return bool(found and not found["swiss"])
 
 
 class Affiliations:
@@ -59,6 +64,7 @@ class Affiliations:
         articles: Callable[[], Iterable[Article]],
         coder: str | None = None,
         aliases: "Aliases | None" = None,
+        by_rule: bool = False,
     ) -> None:
         """Read the corpus, twice if anyone lacks an organisation.
 
@@ -66,8 +72,11 @@ class Affiliations:
             articles: Gives the articles anew at each call. Their order makes no difference.
             coder: The one coding to read and to complete. By default, all.
             aliases: A table that has been applied to the claims, and so must be to the texts.
+            by_rule: Whether only rules gave the claims their organisations. A government that a
+                person or a table gave is never replaced by a party.
         """
         self._coder, self._aliases = coder, aliases
+        self._may_yield = _yields_to_party if by_rule else _is_vague
         self._seen: defaultdict[Name, Counter[Sighting]] = defaultdict(Counter)
         self._by_surname: defaultdict[str, set[Name]] = defaultdict(set)
         spellings: defaultdict[Name, set[str]] = defaultdict(set)
@@ -77,7 +86,7 @@ class Affiliations:
                 if claim.actor and claim.actor_kind in ("person", None):
                     name = self._name(claim.actor, article)
                     spellings[name].add(claim.actor)
-                    lacking.update([name] if _is_open(claim) else [])
+                    lacking.update([name] if self._is_open(claim) else [])
         for name in spellings:
             if len(name) > 1:
                 self._by_surname[name[-1]].add(name)
@@ -97,13 +106,17 @@ class Affiliations:
             found = {
                 id(claim): organization
                 for claim in self._claims(article)
-                if _is_open(claim) and (organization := self._organization(claim, article))
+                if self._is_open(claim) and (organization := self._organization(claim, article))
             }
             count += len(found)
             claims = [_with(c, found[id(c)]) if id(c) in found else c for c in article.claims or []]
             yield article.model_copy(update={"claims": claims}) if found else article
         if count:
             log.info(f"Claims given their speaker's organisation from other articles: {count:,}.")
+
+    def _is_open(self, claim: Claim) -> bool:
+        lacks_one = not claim.organization or self._may_yield(claim.organization)
+        return bool(claim.actor) and claim.actor_kind == "person" and lacks_one
 
     def _claims(self, article: Article) -> Iterator[Claim]:
         return (c for coding, c in article.coded_claims() if self._coder in (None, coding.coder))
@@ -142,7 +155,10 @@ class Affiliations:
     def _organization(self, claim: Claim, article: Article) -> str | None:
         name = self._full(self._name(claim.actor or "", article))
         found = likeliest(self._seen.get(name, {}), _day(article)) if name else None
-        return found if found and not (claim.organization and _is_vague(found)) else None
+        if not (found and claim.organization):
+            return found
+        is_better = _is_party(found) or (_is_vague(claim.organization) and not _is_vague(found))
+        return found if is_better else None
 
 
 def _day(article: Article) -> str:
@@ -161,10 +177,13 @@ def likeliest(seen: Mapping[Sighting, int], day: str) -> str | None:
         apart = _days_between(then, day) if then and day else _UNDATED
         if apart <= _REACH:
             votes[organization] += count / (1 + (apart / _HALF_WEIGHT) ** 2)
-    # A minister stays a member of their party, so the two do not contradict each other.
+    # A minister stays a member of their party, and must not be split between the two in a network.
     precise = {name: vote for name, vote in votes.items() if not _is_vague(name)} or votes
-    parties = {name: vote for name, vote in precise.items() if not is_government(name)}
-    for choice in (precise, parties):
+    others = {name: vote for name, vote in precise.items() if not is_government(name)}
+    is_partisan = any(map(_is_party, others)) and all(
+        map(_yields_to_party, precise.keys() - others.keys())
+    )
+    for choice in (others, precise) if is_partisan else (precise, others):
         best = max(choice, key=choice.__getitem__, default=None)
         if best and choice[best] >= _CLEAR * sum(choice.values()):
             return best
@@ -189,7 +208,7 @@ def career(seen: Sequence[Sighting]) -> list[Sighting]:
     for day, organization in sorted({each for each in seen if each[0]}):
         days[organization].append(day)
     jobs = [name for name, own in days.items() if len(own) >= _FEWEST_DAYS]
-    if any(name.lower() in rules.parties for name in jobs for rules in RULES.values()):
+    if any(map(_is_party, jobs)):
         jobs = [name for name in jobs if not is_government(name)]
     for old, new in pairwise(jobs):
         is_brief = _days_between(days[old][0], days[new][-1]) < _SHORTEST_CAREER

@@ -7,9 +7,11 @@ from itertools import chain
 
 from evenhand.claims.actors.spelling import tidy
 from evenhand.claims.languages.rules import CAPITAL, LanguageRules
+from evenhand.claims.languages.states import GOVERNMENT
 from evenhand.claims.sentences import Span
 
 _REACH = 120  # characters on either side of a name
+_TAKEN_UP = 350  # characters back to the body that "sein Direktor" stands for
 _MENTIONS = 30  # of one person, among which they are introduced
 _BRACKETS = re.compile(r"(?:\s?[(\[][^()\[\]]{1,60}[)\]]){1,2}")
 _PARTS = re.compile(r"[,;/]|(?<=^[A-Z])-|(?<=\.) (?=[A-Z])")
@@ -17,6 +19,7 @@ _OFFICE = re.compile(
     r", ((?:\w+\.? ){0,2}?[\w-]+)(?: (?:de[rs]|für|beim?|im|of|for|du?|de)\b| ?:|$)"
 )
 _IN_BRACKETS = re.compile(rf" \(({CAPITAL}\w*{CAPITAL}\w?)\)")
+_ARENA = re.compile(r"^EU$|(?i:parli?ament|bundestag|(?:bundes|national|stände)rat|senat|congress)")
 _NAME_BEFORE = re.compile(r"(?:[\w-]+ ){0,6}[A-ZÄÖÜ][\w-]+$")
 
 
@@ -76,6 +79,7 @@ class Organizations:
             (self._stated(each, span) for each in _patterns(self._rules) for span in mentions),
             (self._implied(self._before(start)) for start, _ in mentions),
             (self._in_apposition(end) for _, end in mentions),
+            (self._named_earlier(start) for start, _ in mentions),
         )
         return next(filter(None, found), None)
 
@@ -110,6 +114,26 @@ class Organizations:
             self._text, end, end + _REACH
         )
         return self._implied(f"{found[1]} ") if found else None
+
+    def _named_earlier(self, start: int) -> str | None:
+        """Read "Der Verband ist dagegen. Das sei zu teuer, sagte Direktorin X"."""
+        rules, title = self._rules, self._before(start)
+        if not (post := rules.bare_post and rules.bare_post.search(title)):
+            return None
+        end = start - len(post[0])
+        kinds = [rules.nouns.party, *[rules.nouns.organization] * (not post["party"])]
+        named = [
+            m for each in kinds for m in each.finditer(self._text, max(0, end - _TAKEN_UP), end)
+        ]
+        names = [self.name(m.span()) for m in named if not rules.is_place(m[0])]
+        # A government or a parliament is what such a person speaks about.
+        bodies = {
+            name
+            for name in names
+            if rules.is_employer(name, "")
+            and not (GOVERNMENT.fullmatch(name) or _ARENA.search(name))
+        }
+        return bodies.pop() if len(bodies) == 1 and not rules.former.search(title) else None
 
     def _in_brackets(self, end: int) -> str | None:
         """Read "(SPD)", "(fdp., Zürich)", "(BE/SP)" and "(Talau) (Grüne)"."""

@@ -181,7 +181,8 @@ def run(job: DetectJob, corpus: Corpus, output: Output, force: bool, engine: Eng
                 "Run the command again to finish it."
             )
         # Only now, so that it makes no difference where and when each chunk was coded.
-        articles = Affiliations(journal.articles, job.coder.info.name).completed(journal.articles())
+        known = Affiliations(journal.articles, job.coder.info.name, by_rule=True)
+        articles = known.completed(journal.articles())
         if judge:
             articles = labelled(articles, judge, None, only=judge.info.name)
         output.write_through(work, articles)

@@ -24,12 +24,13 @@ _LEADER = "chef|vorsitzende|präsident|sprecher|geschäftsführer|sekretär|obma
 _POST = (
     rf"(?<!\w)\w{{0,30}}(?i:{_LEADER}|leiter|abgeordnete|politiker|experte?|vorstand|vize|referent"
     r"|mitglied|vertreter|beauftragte|kandidat|ökonom|gründer|professor|forscher|verantwortliche"
-    r"|aktivist|koordinator|funktionär|mitarbeiter|manager|campaigner|ceo)(?:in|e?n|r)?\b"
+    r"|aktivist|koordinator|funktionär|mitarbeiter|manager|campaigner|ceo|führer|gesandte"
+    r"|hochkommissar)(?:in|e?n|r|s)?\b"
 )
 _ADJECTIVE = r"(?:[a-zäöü-]+en )?"
 _OF = rf"(?:(?:von|bei|in|an) de[rn]|de[rs]|vo[nm]|[ia]m|bei|beim) {_ADJECTIVE}"
 _AT = rf"(?:(?:bei|in|an) de[rn]|[ia]m|bei|beim) {_ADJECTIVE}"
-_IS = r"(?: \([^()]{1,30}\))?(?:,| ist|\n) ?(?:seit \d+ )?"
+_IS = r"(?: \([^()]{1,30}\))?(?:,| ist|[;.] (?i:er|sie) ist|\n) ?(?:seit \d+ )?"
 _PARTY = (
     r"[A-ZÄÖÜ]\w?[A-ZÄÖÜ][\w/]*(?:-[a-z]+)?|Grünen?|Linken?|Labour|Neos|Piraten|Mitte|Juso|Unions?"
     r"|Grünliberalen?|Linksfraktion|Bündnis 90/Die Grünen"
@@ -90,7 +91,9 @@ class German(LanguageRules):
 
     affiliations = (
         rf"\b(?!US-|EU-)(?P<org>{_PARTY})-[\w-]+(?: und [\w-]+| {CAPITALISED})?,? +$",
-        rf"\b(?!EU-)(?P<org>(?:Pro |[A-Z]{{2,}} )?{CAPITALISED}?)-(?:Co-|Vize-)?{_POST},? +$",
+        rf"\b(?!EU-)(?P<org>(?:Pro |[A-Z]{{2,}} )?{CAPITALISED}?|ver\.?di|ifo)-(?:Co-|Vize-)?"
+        rf"{_POST},? +$",
+        rf"\b(?!US-|EU-)(?P<org>{_PARTY})-{_POST} (?:für|i[mn]|de[rs])(?: [\w-]+){{1,4}}, +$",
         rf"\b(?P<org>(?=[A-ZÄÖÜ])\w*(?i:{BODY}))s?(?:{_LEADER}|(?<=schaft)er)(?:in|e?n|r)?,? +$",
         rf"{_IS}(?:[\w-]+ ){{0,2}}(?:{_POST}|{TITLE}) (?:de[rs]|von) "
         rf"(?P<org>{_PARTY})\b(?![ -][A-Z])",
@@ -101,6 +104,7 @@ class German(LanguageRules):
         rf"{_IS}(?:[\w-]+ ){{0,2}}(?P<org>{_PARTY})-(?:{_POST}|{TITLE})",
         rf"{_IS}(?:[\w-]+ ){{0,2}}(?!EU-)(?P<org>{CAPITALISED})-{_POST}",
         rf"{_IS}(?:[\w-]+ )?{CAPITALISED}(?: für {CAPITALISED})? {_AT}{ORGANIZATION}",
+        r" (?:von de[rn]|vom) (?:[A-Z]\w+er )?(?P<org>[a-z]{2,5}-[A-ZÄÖÜ]\w+)",  # ifo-Institut
         rf" (?:von de[rn]|vom) (?:[a-zäöü-]+en )?{ORGANIZATION}",
         rf" von (?!\w+ (?:aus|nach|bis)\b|\w+(?:en|rn|ung|heit|keit)\b){ORGANIZATION}",
         rf"(?:, d(?:er|ie))? (?:leitet|präsidiert) d(?:ie|en|as) {ORGANIZATION}",
@@ -109,6 +113,12 @@ class German(LanguageRules):
         rf", (?P<org>{_PARTY})(?=[,.:/]|$)",
     )
     affiliation_suffix = re.compile(r"-\w*(?i:fraktion|klub)\w*$")
+    bare_post = re.compile(
+        r"(?<![\w-])(?:(?P<party>(?:Partei|Fraktions|Klub)\w*?|(?!Presse|Medien)[A-ZÄÖÜ]\w+?(?=sprech))"
+        rf"(?:{_LEADER})|(?i:sein|ihr|deren|dessen)e?r? (?:[a-zäöü]+er? )?{_POST}"
+        r"|(?:Presse|Medien)sprecher|Sprecher|Direktor|Geschäftsführer|Generalsekretär|Vorsitzende"
+        r"|Obmann|Obfrau)(?:in|r)?,? +$"
+    )
     former = re.compile(
         r"(?:\b(?i:ehemalig|früher|einstig|damalig|vormalig)e[mnrs]? (?:[\w-]+ )?"
         r"|\b(?:Ex-|[Aa]lt[ -]|Alt(?=[bk])))[\w-]*(?: de[rs](?: [\w -]*)?)?,? *$"

@@ -11,7 +11,7 @@ PARTIES = spellings("""
     Union, Unions, Unionsfraktion, Unionsparteien; Freie Wähler, Freien Wähler, Freien Wählern;
     Grüne, Grünen, Die Grünen, Bündnis 90/Die Grünen, Bündnis 90/Grüne, B90/Grüne, Bündnisgrüne,
     Bündnisgrünen; Linke, Linken, Die Linke, Linkspartei, Linksfraktion;
-    SPÖ; ÖVP; FPÖ; KPÖ; BZÖ; Neos; Team Stronach; Freiheitliche, Freiheitlichen;
+    SPÖ; ÖVP, VP; FPÖ, FP; KPÖ; BZÖ; Neos; Team Stronach; Freiheitliche, Freiheitlichen;
     SVP; SP; SPS; CVP; BDP; EVP; EDU; GLP; GP; GPS; CSP; LDP; PdA; AL; MCG; Lega; Juso; Jusos;
     Mitte, Die Mitte, Mitte-Partei; Grünliberale, Grünliberalen; Freisinnige, Freisinnigen,
     Freisinn; Liberale, Liberalen; Sozialdemokraten; Christdemokraten; Konservative, Konservativen;
@@ -26,6 +26,7 @@ MEMBERS = {
     "freisinnig": "FDP",
     "freiheitlich": "FPÖ",
     "christsozial": "CSU",
+    "linkspolitik": "Linke",
     "republikan": "Republikaner",
     "demokratin": "Demokraten",
 }
@@ -101,8 +102,13 @@ def is_place(name: str) -> bool:
 _NO_STATES = words("Das Des Als Bereits Allerdings Anders Eines")
 _COMMISSIONER = re.compile(
     r"(?:EU-\w*[Kk]ommissar|(?<!Haupt)(?<!Hoch)(?<!Kriminal)(?<!Polizei)(?<!lings)kommissar"
-    r"|Kommissions(?:vize)?(?:präsident|chef)|EU-Vizepräsident)\w*(?: für(?: [\w,-]+){1,4})?,? +$"
+    r"|Kommissions(?:vize)?(?:präsident|chef)|EU-Vizepräsident|EU-Au(?:ß|ss)enbeauftragte)\w*"
+    r"(?: für(?: [\w,-]+){1,4})?,? +$"
 )
+_BY_OFFICE = {
+    "Europäischer Rat": re.compile(r"(?<!\w)Ratspräsident(?:in|en)?,? +$"),
+    "Katholische Kirche": re.compile(r"(?<!\w)(?:Kardinal|Papst),? +$"),
+}
 _MEMBER = re.compile(
     rf"\b(?i:({'|'.join([*MEMBERS, *_MEMBERS_BY_STATE])})(?:isch|er)?(?:e[nr]?|in)?)"
     r"(?: [a-zäöü]+e[nr]?)?(?: [A-ZÄÖÜ][\w-]+){0,2},? +$"
@@ -124,6 +130,8 @@ def public_office(title: str, text: str) -> str | None:
             return party
     if _COMMISSIONER.search(title):
         return "EU-Kommission"
+    if body := next((name for name, office in _BY_OFFICE.items() if office.search(title)), None):
+        return body
     if not (found := _IN_GOVERNMENT.search(title)):
         return None
     office, state = found["office"].lower().replace("rät", "rat"), _state_of(text)

@@ -94,6 +94,10 @@ class English(LanguageRules):
         rf", (?:[Tt]he )?((?:[\w.'’-]+ ){{0,4}}?{_POST}"
         rf"(?: of(?: the)?(?: {CAPITALISED})+)?)(?! [A-Z])"
     )
+    bare_post = re.compile(
+        r"(?:^|[,.;\"”] |said |\b(?:[Ii]ts|[Tt]heir) )(?i:(?P<party>party )?(?:spokes\w+|chair\w*"
+        r"|chief executive|(?:executive )?director|general secretary|(?(party)leader|(?!)))),? +$"
+    )
     former = re.compile(r"\b(?i:former|ex|then|late|shadow)[ -](?:[\w.-]+ ){0,5}[\w.-]*,? *$")
     parties, synonyms = en_organizations.PARTIES, en_organizations.SYNONYMS
     around_organization = re.compile(r"^(?:[Tt]he|[Aa]n?) (?=\S)")

@@ -149,6 +149,8 @@ class LanguageRules:
     affiliations: Sequence[str]
     affiliation_suffix: re.Pattern[str] | None = None  # no part of the organisation's name
     apposition: re.Pattern[str] | None = None  # after a name; its group may be a public office
+    # Before a name, a post in a body that was named earlier: a party, if the group `party` matches.
+    bare_post: re.Pattern[str] | None = None
     former: re.Pattern[str]  # at the end of what precedes an office that is no longer held
     parties: ClassVar[Mapping[str, str]]  # each spelling in lower case, with the usual one
     synonyms: ClassVar[Mapping[str, str]] = {}  # likewise, of names that a user may want apart

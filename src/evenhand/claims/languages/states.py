@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 # What each language's rules call one. A group matches where the name tells of which state.
 GOVERNMENT = re.compile(
     r"(?:Bundesregierung|Landesregierung|Regierung|Gouvernement)(?: (.+))?|(?:(.+) )?Government"
-    r"|(Bundesrat|Federal Council|Conseil fédéral)"
+    r"|(?P<swiss>Bundesrat|Federal Council|Conseil fédéral)"
 )
 
 

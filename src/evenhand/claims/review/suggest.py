@@ -40,7 +40,7 @@ def suggest(detectors: Detectors, name: str, author: str) -> Outcome:
             _store(project, step, unread, (_noted(article, digest) for article in coded))
             # Where an article gives a speaker no organisation, the others may.
             read = project.numbers(_HAS_READ, model, digest)
-            known = Affiliations(lambda: _articles(project, read, model))
+            known = Affiliations(lambda: _articles(project, read, model), by_rule=True)
             _store(project, step, read, known.completed(_articles(project, read, model)))
     finally:
         rank_rare_actors(project)
