@@ -1,9 +1,8 @@
 """The bundled detector on articles that it has not seen.
 
-    python -m benchmarks.detector DATA [--multilingual] [--exact] [--only PART ...]
+    python -m benchmarks.detector DATA [--first-stage] [--exact] [--only PART ...]
 
-Only the test split is scored. The German model has learned from that of unlabelled.jsonl, so the
-rows that hold it count only with --multilingual.
+Only the test split is scored.
 """
 
 import argparse
@@ -174,13 +173,13 @@ PARTS = {each.__name__: each for each in (accuracy, gaps, statements, swaps, cat
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--multilingual", action="store_true", help="for German articles too")
+    parser.add_argument("--first-stage", action="store_true", help="without the second")
     parser.add_argument("--exact", action="store_true", help="in float32")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     given = parser.parse_args()
     detector = claims.load(exact=given.exact)
-    if given.multilingual:
-        detector = claims.Detector(detector.coder.others)
+    if given.first_stage:
+        detector = claims.Detector(detector.coder.first_stage())
     bench = Bench(given.data, detector)
     for part in given.only:
         print(Report(part.capitalize(), [], list(PARTS[part](bench)), {}), flush=True)

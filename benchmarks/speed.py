@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.speed_runs import Bench, Cost, compare_flags, differences, reworded, timed
+from evenhand.claims.detector_v2.config import bundled_config
 from evenhand.report import Report, Table
 
 Row = tuple[str, str]
@@ -30,8 +31,8 @@ def faster(name: str, cost: Cost, other: Cost) -> Row:
 def stock(bench: Bench) -> Iterator[Row]:
     usual, pipeline = bench.usual.cost, bench.stock("stock")
     yield faster("Speed of detect, against the pipeline", usual, pipeline)
-    own = bench.detect("multilingual", bench.articles, "--model", bench.multilingual())
-    yield faster("The same for the multilingual model", own.cost, pipeline)
+    own = bench.detect("first stage", bench.articles, "--encoder", bundled_config().recipe.encoder)
+    yield faster("The same for the first stage alone", own.cost, pipeline)
     yield faster("Speed of stock ONNX int8, against it", bench.stock("stock-int8"), pipeline)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -14,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evenhand import claims
-from evenhand.claims.detector import BUNDLED
 from evenhand.claims.formats import jsonl
 from evenhand.claims.schema import Article
 from training.splits import split_of
@@ -70,13 +68,6 @@ class Bench:
 
     def head_alone(self, articles: Sequence[Article]) -> Cost:
         return self._inside("reading and writing alone", "head", articles)
-
-    def multilingual(self) -> Path:
-        """The bundled detector without its German model, which is like those that users train."""
-        folder = self._folder / "multilingual"
-        shutil.copytree(BUNDLED, folder)
-        self.detect("converting the multilingual model", self.articles[:1], "--model", folder)
-        return folder
 
     def _inside(self, name: str, task: str, articles: Sequence[Article], *more: object) -> Cost:
         """Timed by the process itself, without its start."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from evenhand import claims
 from evenhand.claims.corpus import spool
+from evenhand.claims.detector import training_options
 from evenhand.claims.evaluation.audit import predict_all
 from evenhand.claims.gold import coded_articles
 from evenhand.claims.metrics import Evaluation
@@ -57,7 +58,7 @@ def test_claims_alone_teach_categories_to_the_bundled_detector(tmp_path, caplog)
         for claim in [{"start": 0, "end": 18, "categories": [topic]}]
     ]
     claims.train(claims.read(write_jsonl(tmp_path / "c.jsonl", records)), out=tmp_path / "model")
-    assert "multilingual detector will find the claims" in caplog.text
+    assert "bundled detector will find the claims" in caplog.text
     text = "Es regnet. Die CDU fordert neue Straßenbahnen. Die FDP lehnt neue Gymnasien ab."
     found = statements(claims.load(tmp_path / "model"), tmp_path, text)
     assert [(c.actor, c.polarity, c.categories) for c in found] == [
@@ -80,6 +81,7 @@ def test_a_saved_copy_is_the_same_detector_until_another_replaces_it(bundled, to
     bundled.save(tmp_path / "copy")
     copy = claims.load(tmp_path / "copy", device="cpu")
     assert (repr(copy), copy.score(texts)) == (repr(bundled), bundled.score(texts))
+    assert training_options(tmp_path / "copy") == {}  # it would be trained further, and not anew
     claims.load(toy_model).save(tmp_path / "copy", force=True)
     assert repr(claims.load(tmp_path / "copy")) == repr(claims.load(toy_model))
 

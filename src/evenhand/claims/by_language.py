@@ -1,4 +1,4 @@
-"""Two detectors as one coder: one for German articles, and one for all others."""
+"""Saved copies of an earlier bundled detector: a model for German, and one for other languages."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence

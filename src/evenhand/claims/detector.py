@@ -40,7 +40,7 @@ from evenhand.runs import (
 log = logging.getLogger(__name__)
 
 BUNDLED, FIRST_BUNDLED = v2.BUNDLED, v1.BUNDLED
-_FORMATS: dict[int, type[v1.ModelConfig | v2.ModelConfig]] = {1: v1.ModelConfig, 2: v2.ModelConfig}
+_FORMATS: dict[int, type[v1.ModelConfig | v2.ModelConfig]] = {1: v1.ModelConfig, **v2.FORMATS}
 _GERMAN_BERT_WORDS = 30_000
 _STANCE = "stance"  # the folder, inside a detector's, of a stance model that is its own
 
@@ -96,7 +96,8 @@ class Detector:
         """
         coder = coder_for(self, read_codebook(codebook) if codebook else None)
         coded = spool(code_corpus(coder, corpus))
-        return spool(Affiliations(coded.__iter__, coder.info.name).completed(coded))
+        known = Affiliations(coded.__iter__, coder.info.name, by_rule=True)
+        return spool(known.completed(coded))
 
     def save(self, folder: Location, *, force: bool = False) -> None:
         """Write the folder that `load` and `--model` take.
@@ -159,7 +160,8 @@ def load(
             `spacy:PIPELINE`, or a token classifier's hub name or folder.
         embedder: A folder with the sentence embedder that its categories were learned with, and
             that shortlists a codebook's concepts.
-        stance_encoder: A folder with the pretrained encoder that its stance model builds on.
+        stance_encoder: A folder with the pretrained encoder that its second stage and its stance
+            model build on. With `encoder` but without this, only the first stage is used.
         device: `cpu`, `cuda`, `cuda:N` or `mps`. By default, CUDA if it works, or else the CPU.
         exact: Whether to compute in float32, and not in int8 on a CPU or half precision on a GPU.
     """
@@ -218,13 +220,15 @@ def open_detector(
 ) -> Detector:
     """Return the detector in a model's folder. Its pretrained models load when first used."""
     folder = _bundled_for(encoder) if model is None else Path(model)
-    options = device, exact, *map(_named, (encoder, tagger, embedder))
+    options = device, exact, *map(_named, (encoder, tagger, embedder, stance_encoder))
     if german := _german_in(folder):
         first: Any = _open_coder(german, None, device, exact, None, *options[3:])
         first.polarity_rules = True
         coder: Coder = ByLanguage(first, _open_coder(folder, first.info.threshold, *options))
     else:
         coder = _open_coder(folder, None, *options)
+        if encoder and not stance_encoder:
+            coder = _first_stage_of(coder)
     own = folder / _STANCE if (folder / _STANCE).is_dir() else None
     stance = _stance_model(own, stance_encoder, embedder, device, exact)
     return Detector(coder, stance, own is not None)
@@ -242,10 +246,15 @@ def _open_coder(folder: Path, threshold: float | None, *options: Any) -> Coder:
     return CoderV2(config.with_threshold(threshold) if threshold else config, weights, *options)
 
 
+def _first_stage_of(coder: Any) -> Coder:
+    if isinstance(coder.config, v2.ModelConfig) and coder.config.second_stage:
+        log.warning(v2.WITHOUT_SECOND_STAGE)
+        coder = coder.first_stage()
+    return cast(Coder, coder)
+
+
 def _german_in(folder: Path) -> Path | None:
-    """Return the detector that reads German in its place. German BERT finds more claims."""
-    if folder == BUNDLED:
-        return FIRST_BUNDLED
+    """Return the detector for German that a copy of an earlier bundled one holds."""
     return folder / GERMAN if (folder / GERMAN / "model.json").is_file() else None
 
 
@@ -264,7 +273,7 @@ def _bundled_for(encoder: Location | None) -> Path:
 
     if getattr(load_pretrained(AutoConfig, str(encoder)), "vocab_size", 0) != _GERMAN_BERT_WORDS:
         return BUNDLED
-    log.info("'%s' is German BERT, so the German detector reads all articles.", encoder)
+    log.info("'%s' is German BERT, so the first release's detector reads all articles.", encoder)
     return FIRST_BUNDLED
 
 
@@ -291,10 +300,11 @@ def read_info(folder: Path) -> CoderInfo:
 
 def training_options(folder: Path) -> dict[str, Any]:
     """Return the arguments of `train` that would make another detector like the one in `folder`."""
-    if _german_in(folder):  # the bundled one is trained further, and not made anew
-        return {}
-    recipe = model_folder.read_config(folder, _FORMATS).recipe
-    return (recipe if isinstance(recipe, v2.Recipe) else v2.Recipe.of_paper(recipe)).options()
+    config = model_folder.read_config(folder, _FORMATS)
+    if isinstance(config, v1.ModelConfig):
+        return v2.Recipe.of_paper(config.recipe).options()
+    # A bundled one is trained further, and not made anew.
+    return {} if config.bundled or _german_in(folder) else config.recipe.options()
 
 
 def train(
@@ -320,7 +330,7 @@ def train(
 ) -> Detector:
     """Train a detector, with the actors, polarity and categories that the claims are coded with.
 
-    By default the bundled multilingual model is trained further. With `encoder`, `full` or a
+    By default the bundled detector is trained further. With `encoder`, `full` or a
     method that masks no names, the paper's classifier is trained, which reads each sentence alone.
 
     Args:
@@ -331,7 +341,8 @@ def train(
         encoder: The pretrained encoder's hub name or folder. The paper's classifier takes the
             language's BERT by default.
         embedder: The hub name or folder of the sentence embedder that categories are learned with.
-        stance_encoder: A folder with the pretrained encoder that the stance model builds on.
+        stance_encoder: A folder with the pretrained encoder that the second stage and the stance
+            model build on. With `encoder` but without this, there is no second stage.
         tagger: The person tagger: `bundled`, `spacy`, `spacy:PIPELINE`, or a token classifier's hub
             name or folder. By default, the language's own.
         language: `de`, `en` or `fr`. By default each article's own, or for the paper's
@@ -361,7 +372,8 @@ def train(
         "full": full,
     }
     chosen |= {"layers": layers, "epochs": epochs, "learning_rate": learning_rate, "seed": seed}
-    recipe = recipe_for(articles, describe(corpus), language, afresh, **chosen)
+    second_encoder = _named(stance_encoder)
+    recipe = recipe_for(articles, describe(corpus), language, afresh, second_encoder, **chosen)
     folder = None if out is None else Path(out)
     job = {"job": "claims train", "corpus": fingerprint(articles)}
     # The first release trained only the paper's classifier, and a run that it began goes on so.

@@ -18,7 +18,7 @@ Config = TypeVar("Config", bound=Described)
 
 @dataclass
 class StoredCoder(Generic[Config]):
-    """`encoder`, `tagger` and `embedder` replace those that the config names."""
+    """The encoders, `tagger` and `embedder` replace those that the config names."""
 
     config: Config
     weights: Weights
@@ -27,6 +27,7 @@ class StoredCoder(Generic[Config]):
     encoder: str | None = None
     tagger: str | None = None
     embedder: str | None = None
+    second_encoder: str | None = None
 
     @cached_property
     def info(self) -> CoderInfo:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Protocol, Self
 
 import numpy as np
@@ -47,10 +47,7 @@ class Vocabulary:
 
     @cached_property
     def tokenizer(self) -> FastTokenizer:
-        tokenizer = FastTokenizer.from_str(self.definition)
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        return tokenizer
+        return _loaded(self.definition)
 
     def encode(self, text: str, overlap: int = 0) -> list[Encoding]:
         """Encode a text as one window, or as many as it takes."""
@@ -58,6 +55,15 @@ class Vocabulary:
         whole.truncate(self.window - self.tokenizer.num_special_tokens_to_add(False), overlap)
         first = self.tokenizer.post_process(whole)
         return [first, *first.overflowing]
+
+
+@lru_cache(maxsize=4)
+def _loaded(definition: str) -> FastTokenizer:
+    """Networks over one encoder share it, as a multilingual one takes 300 MB."""
+    tokenizer = FastTokenizer.from_str(definition)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 Window = tuple[int, ...]

@@ -2,9 +2,11 @@
 
 import json
 import random
+import shutil
 
 import pytest
 import torch
+from scipy.special import logit
 
 from evenhand import EvenhandError, claims
 from evenhand.claims.classifier import trainer
@@ -66,6 +68,24 @@ def test_a_version_2_model_gives_the_scores_that_it_gave_then():
     assert scores(stored, list(expected)) == [pytest.approx(list(expected.values()), rel=1e-3)]
 
 
+def test_a_saved_copy_with_a_model_for_german_gives_each_language_its_own(toy_model, tmp_path):
+    folder = shutil.copytree(STORED, tmp_path / "copy")
+    record = shutil.copytree(FIXTURES / "model-v1", folder / "de") / "model.json"
+    fields = json.loads(record.read_text(encoding="utf-8"))
+    fields["recipe"]["encoder"] = str(TINY_ENCODER)
+    record.write_text(json.dumps(fields))
+    both, german, others = (
+        claims.load(each, encoder=TINY_ENCODER, exact=True)
+        for each in (folder, folder / "de", STORED)
+    )
+    de, en = "Er fordert mehr Busse.", "He said that the city and the state are to blame."
+    assert both.score([de]) == german.score([de])
+    moved = logit(others.score([en])) + logit(german.threshold) - logit(others.threshold)
+    assert logit(both.score([en])) == pytest.approx(moved, abs=1e-4)
+    claims.load(toy_model).save(folder, force=True)
+    assert not (folder / "de").exists()
+
+
 def test_a_score_depends_on_its_neighbours_and_on_nothing_else(detector):
     sentences = ["Er sah Parks.", "Er sah Busse.", "Nun kennt er Schulen.", "Er sah nun die Parks."]
     far, near = (
@@ -125,7 +145,7 @@ def test_claims_alone_leave_the_scores_as_they_were(tiny_bundled, detector, tmp_
     records = ({"id": n, "text": text + " " * n, "claims": [claim]} for n in range(60))
     corpus = claims.read(write_jsonl(tmp_path / "a.jsonl", records))
     trained = claims.train(corpus, encoder=TINY_ENCODER, learning_rate=0.02, epochs=6)
-    assert "multilingual detector will find the claims" in caplog.text
+    assert "bundled detector will find the claims" in caplog.text
     assert trained.score([text]) == detector.score([text])
     assert [
         each.statements[0].polarity

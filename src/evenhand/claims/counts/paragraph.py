@@ -124,11 +124,12 @@ def _detector(model: Mapping[str, Any], release: str) -> list[str]:
         model.get("training_articles"),
         " in their context" * bool(model.get("in_context")),
     )
-    others = model.get("other_languages")
+    others, second = model.get("other_languages"), model.get("second_encoder")
     return [
         f"The detector ({model['name']}{release}) is {model['encoder']}, fine-tuned to classify "
         f"sentences{context} with {masking}; a sentence counted as a claim from a score of "
         f"{model['threshold']:.3g}.",
+        *[f"Doubtful sentences were also scored by {second}, fine-tuned likewise."] * bool(second),
         *[f"For articles in English or French, {others} was fine-tuned likewise."] * bool(others),
         f"It was trained and tuned on {f'{size:,} ' if size else ''}articles that do not include "
         "the sample.",

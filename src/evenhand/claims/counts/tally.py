@@ -161,7 +161,7 @@ def _without_folders(about: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in about.items():
         if isinstance(value, dict):
             about[key] = _without_folders(value)
-        elif key in ("encoder", "tagger") and (path := PurePath(str(value))).is_absolute():
+        elif key.endswith(("encoder", "tagger")) and (path := PurePath(str(value))).is_absolute():
             about[key] = path.name
     return about
 

@@ -17,12 +17,14 @@ from evenhand.claims.detector_v2.pieces import Role, pieces_of
 from evenhand.claims.gold import Band, CodedArticle, all_claims, count_actors
 from evenhand.claims.languages import RULES, Language
 from evenhand.claims.masking.masker import Masker
+from evenhand.claims.metrics import Scores
 from evenhand.claims.schema import Claim, Kind, Polarity
 from evenhand.claims.sentences import Span
 from evenhand.claims.tokenizer import Vocabulary, Window
 
 _PASSAGE_LENGTHS = range(3, 10)  # sentences
 _CLAIMLESS = 0.6  # passages without a claim for each with one, in an epoch
+_HARD_NON_CLAIMS = 1.3  # for each claim, in an epoch of the second stage
 _SWAPPED, _PREFIXED = 0.3, 0.05  # of the organisations, and of the sentences
 _RARE_WEIGHT, _LONE_WEIGHT = 1.4, 1.6
 LONE_SHARE = 0.15  # of an article's sentences; where fewer are claims, they are lone ones
@@ -49,6 +51,7 @@ class Example:
     is_claim: bool | None  # unknown in a partly coded article
     stances: Sequence[Stance] = ()
     weight: float = 1.0
+    sentence: int = 0  # its number in the article
 
     @property
     def ids(self) -> Window:
@@ -100,9 +103,10 @@ def _examples(
         pairs = enumerate(zip(piece.ids, piece.roles, strict=True))
         tokens = [Token(each, role, named.get(n)) for n, (each, role) in pairs]
         if own := stances[piece.sentence]:
-            yield Example(tokens, True, own, lone * (_RARE_WEIGHT if piece.sentence in rare else 1))
+            weight = lone * (_RARE_WEIGHT if piece.sentence in rare else 1)
+            yield Example(tokens, True, own, weight, piece.sentence)
         else:
-            yield Example(tokens, False if article.complete else None)
+            yield Example(tokens, False if article.complete else None, sentence=piece.sentence)
 
 
 def _mention(claim: Claim, article: CodedArticle, number: int) -> Span | None:
@@ -167,6 +171,21 @@ class Variation:
         passages = claiming + _planted(loose, drawn, generator)
         generator.shuffle(passages)
         return [self._varied(each, generator) for each in passages]
+
+    def hardest(self, generator: random.Random, scores: Scores) -> list[Example]:
+        """Return an epoch of the second stage: the claims, and what the first took for such."""
+        claims, others = list[Example](), list[tuple[float, Example]]()
+        for article, own in zip(self._articles, scores, strict=True):
+            for passage in _cut(article, generator):
+                for each in self._varied(passage, generator):
+                    if each.is_claim:
+                        claims.append(each)
+                    elif each.is_claim is not None:
+                        others.append((generator.expovariate(own[each.sentence] + 1e-9), each))
+        others.sort(key=lambda pair: pair[0])
+        drawn = claims + [each for _, each in others[: int(_HARD_NON_CLAIMS * len(claims))]]
+        generator.shuffle(drawn)
+        return drawn
 
     def _varied(self, passage: Labelled, generator: random.Random) -> Sequence[Example]:
         examples = passage.examples

@@ -1,4 +1,4 @@
-"""The coder for format 2: it reads each article once, for its scores, actors and polarity."""
+"""The coder for formats 2 and 3: it gives each sentence its score, its actors and its polarity."""
 
 import re
 from collections import defaultdict, deque
@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
-from typing import TYPE_CHECKING
+from itertools import groupby, islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch import Tensor
 
 from evenhand.claims.actors.resolver import ActorResolver, Mention
@@ -27,6 +28,7 @@ from evenhand.claims.detector_v2.config import ModelConfig, Recipe
 from evenhand.claims.detector_v2.heads import AFTER, BEFORE, Passage, Pointed
 from evenhand.claims.detector_v2.model import Heads
 from evenhand.claims.detector_v2.pieces import Piece, pieces_of
+from evenhand.claims.detector_v2.second_stage import SECOND_STAGE, SecondNetwork, SecondReader
 from evenhand.claims.int8.network import Array, Backend
 from evenhand.claims.masking.masker import Masker
 from evenhand.claims.masking.taggers import in_int8
@@ -34,8 +36,10 @@ from evenhand.claims.methods import Method
 from evenhand.claims.model_folder import (
     CATEGORIES,
     HEADS,
+    Weights,
     part_of,
     weights_fingerprint,
+    without_parts,
 )
 from evenhand.claims.schema import Article, Claim, Polarity
 from evenhand.claims.stored_coder import StoredCoder
@@ -55,7 +59,7 @@ States = Mapping[Window, Array]
 
 
 class CoderV2(StoredCoder[ModelConfig]):
-    """A detector of format 2."""
+    """A detector of format 2 or 3."""
 
     def predict(
         self, articles: Iterable[SplitArticle], select: Select | None = None
@@ -64,7 +68,11 @@ class CoderV2(StoredCoder[ModelConfig]):
 
         While one chunk is being encoded, this thread finishes the last and masks the next.
         """
-        _ = self._heads, self._categoriser  # loaded even if there is no article
+        _ = (
+            self._heads,
+            self._second_reader,
+            self._categoriser,
+        )  # loaded even if there is no article
         started: deque[tuple[list[SplitArticle], list[list[Piece]], Future[States]]] = deque()
         with thread_pool(1) as driver:
             for chunk in chunks(articles):
@@ -80,14 +88,42 @@ class CoderV2(StoredCoder[ModelConfig]):
         texts = [article.text[claim.start : claim.end] for article, claim in claims]
         return [[Verdict(own)] if own else [] for own in self._categories(texts)]
 
+    def changed(self, weights: Weights | None = None, **settings: object) -> "CoderV2":
+        """Return it with other weights or settings."""
+        weights = weights or self.weights
+        settings["weights_fingerprint"] = weights_fingerprint(weights)
+        config: Any = self.config.model_copy(update=settings)
+        return replace(self, config=config, weights=weights)
+
+    def first_stage(self) -> "CoderV2":
+        """Return it without its second stage."""
+        if not (stage := self.config.second_stage):
+            return self
+        weights, recipe = without_parts(self.weights, SECOND_STAGE), self.config.recipe
+        alone = {"recipe": recipe.of_first_stage(), "threshold": stage.threshold_without}
+        return self.changed(weights, second_stage=None, **alone)
+
     @cached_property
     def backend(self) -> Backend[Window]:
         config = self.config
         adapter = {name: each for name, each in self.weights.items() if name.startswith("encoder.")}
-        identity = f"{weights_fingerprint(adapter)} {config.encoder_fingerprint} {config.recipe}"
-        name = self.encoder or config.recipe.encoder
-        network = EncoderNetwork(name, config.encoder_fingerprint, adapter, identity, config.recipe)
+        recipe = config.recipe.of_first_stage()
+        identity = f"{weights_fingerprint(adapter)} {config.encoder_fingerprint} {recipe}"
+        name = self.encoder or recipe.encoder
+        network = EncoderNetwork(name, config.encoder_fingerprint, adapter, identity, recipe)
         return network.load(self.device, self.exact)
+
+    @cached_property
+    def _second_reader(self) -> SecondReader | None:
+        settings, name = self.config.second_stage, self.config.recipe.second_encoder
+        if not (settings and name):
+            return None
+        adapter, fingerprint = part_of(self.weights, SECOND_STAGE), settings.encoder_fingerprint
+        identity = f"{weights_fingerprint(adapter)} {fingerprint} {settings.depth}"
+        name = self.second_encoder or name
+        network = SecondNetwork(name, fingerprint, adapter, identity, settings.depth)
+        backend = network.load(self.device, self.exact)
+        return SecondReader(settings, backend, self.backend.vocabulary)
 
     @cached_property
     def _recipe(self) -> Recipe:
@@ -123,8 +159,8 @@ class CoderV2(StoredCoder[ModelConfig]):
         states: Future[States],
         select: Select | None,
     ) -> list[Prediction]:
-        pairs = list(zip(chunk, read, strict=True))
-        found = [self._prediction(*each, states.result(), select) for each in pairs]
+        given = zip(chunk, read, self._scores(read, states.result()), strict=True)
+        found = [self._prediction(*each, states.result(), select) for each in given]
         if not self._categoriser:
             return found
         said = [
@@ -140,9 +176,13 @@ class CoderV2(StoredCoder[ModelConfig]):
         ]
 
     def _prediction(
-        self, article: SplitArticle, pieces: Sequence[Piece], states: States, select: Select | None
+        self,
+        article: SplitArticle,
+        pieces: Sequence[Piece],
+        of_pieces: Sequence[float],
+        states: States,
+        select: Select | None,
     ) -> Prediction:
-        of_pieces = self._scores(pieces, states)
         best = [  # a long sentence scores as its best piece
             max(own, key=of_pieces.__getitem__)
             for _, own in groupby(range(len(pieces)), lambda n: pieces[n].sentence)
@@ -165,10 +205,18 @@ class CoderV2(StoredCoder[ModelConfig]):
                         statements.append(Statement(piece.sentence, each.actor, side, (), score))
         return Prediction(statements, scores, {"arithmetic": self.backend.arithmetic})
 
+    def _scores(self, read: Sequence[Sequence[Piece]], states: States) -> list[list[float]]:
+        """Return them for each article's pieces."""
+        log_odds = [each for own in read for each in self._first_log_odds(own, states)]
+        if reader := self._second_reader:
+            log_odds = reader.revised([each.ids for own in read for each in own], log_odds)
+        scores = iter(expit(log_odds).tolist())
+        return [list(islice(scores, len(own))) for own in read]
+
     @torch.inference_mode()
     @one_thread()
-    def _scores(self, pieces: Sequence[Piece], states: States) -> list[float]:
-        scores = []
+    def _first_log_odds(self, pieces: Sequence[Piece], states: States) -> list[float]:
+        found = []
         for _, passage, own in self._passages(pieces, states, range(len(pieces))):
             if self._heads.score:
                 log_odds = self._heads.score(passage)[own]
@@ -177,8 +225,8 @@ class CoderV2(StoredCoder[ModelConfig]):
                 tops = passage.top.split(list(passage.lengths))
                 logits = torch.stack([(weight * tops[n][0]).sum(1) + bias for n in own])
                 log_odds = logits[:, 1] - logits[:, 0]
-            scores += (log_odds + self.config.offset).sigmoid().tolist()
-        return scores
+            found += (log_odds + self.config.offset).tolist()
+        return found
 
     def _passages(
         self, pieces: Sequence[Piece], states: States, wanted: Iterable[int]

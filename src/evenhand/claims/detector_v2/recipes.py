@@ -7,7 +7,7 @@ from typing import Any
 from evenhand.claims.categories.embeddings import DEFAULT_EMBEDDER
 from evenhand.claims.classifier.config import TrainingConfig
 from evenhand.claims.classifier.model import Encoder
-from evenhand.claims.detector_v2.config import Recipe, bundled_config
+from evenhand.claims.detector_v2.config import WITHOUT_SECOND_STAGE, Recipe, bundled_config
 from evenhand.claims.gold import CodedArticle, all_claims, has_both_classes, require_both_classes
 from evenhand.claims.languages import RULES, Language, guess_language, main_language
 from evenhand.claims.methods import Method
@@ -16,6 +16,7 @@ from evenhand.errors import EvenhandError
 log = logging.getLogger(__name__)
 
 _AFRESH = {"depth": 8, "layers": 7, "rank": 32, "learning_rate": 1e-3}
+_SECOND_ENCODER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 _FURTHER = {"layers": 2, "learning_rate": 3e-4}
 
 
@@ -24,6 +25,7 @@ def recipe_for(
     place: str,
     language: Language | None,
     afresh: bool,
+    second_encoder: str | None,
     **chosen: Any,
 ) -> Recipe:
     """Return the recipe. A choice that is None gets its default."""
@@ -43,20 +45,26 @@ def recipe_for(
         found = {guess_language(each.text) for each in articles}
         languages = [each for each in RULES if each in found]
         defaults = _AFRESH | {"encoder": DEFAULT_EMBEDDER, "languages": languages}
+        usual_second: str | None = _SECOND_ENCODER
     elif has_both_classes(articles) and (is_other or needs_paper):
         return Recipe.of_paper(paper)
     else:
-        kept = bundled_config().recipe.model_dump(include={"encoder", "languages", "depth", "rank"})
-        defaults = kept | _FURTHER
+        base = bundled_config().recipe
+        defaults = base.model_dump(include={"encoder", "languages", "depth", "rank"}) | _FURTHER
+        usual_second = base.second_encoder
     if not has_both_classes(articles):
         log.warning(
             f"{place} has only one class: it holds claims but no non-claims. The bundled "
-            "multilingual detector will find the claims, with its own encoder and masking; only "
+            "detector will find the claims, with its own encoder and masking; only "
             "their actors, polarity and categories are learned."
         )
         given |= {"method": Method.MASK_NAME_PRON, "full": False}
         given |= {"encoder": defaults["encoder"]} if is_other else {}
     given |= {"languages": [language]} if language else {}
+    if usual_second and ("encoder" not in given or is_other or second_encoder):
+        given["second_encoder"] = second_encoder or usual_second
+    elif usual_second:
+        log.warning(WITHOUT_SECOND_STAGE)
     common = {"in_context": True, "afresh": afresh, "tagger": None, "epochs": paper.epochs}
     return Recipe.model_validate(common | defaults | given)
 

@@ -8,10 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from scipy.optimize import brentq
-from scipy.special import expit, logit
 from torch import Tensor
 
 from evenhand.checkpoints import in_half, trainable_weights
@@ -24,11 +21,14 @@ from evenhand.claims.classifier.model import Encoder, load_encoder
 from evenhand.claims.codebook import Codebook
 from evenhand.claims.coder import SplitArticle
 from evenhand.claims.detector_v2 import config as stored
+from evenhand.claims.detector_v2 import second_trainer
 from evenhand.claims.detector_v2.backend import vocabulary_for
+from evenhand.claims.detector_v2.calibration import calibrated, scores_of, second_calibrated
 from evenhand.claims.detector_v2.config import ModelConfig, Recipe
 from evenhand.claims.detector_v2.examples import Labelled, Variation, labelled_articles, topics
 from evenhand.claims.detector_v2.model import Heads, middle_layer
 from evenhand.claims.detector_v2.predict import CoderV2
+from evenhand.claims.detector_v2.second_stage import SECOND_STAGE
 from evenhand.claims.detector_v2.trainer import Fitting, plan_batches
 from evenhand.claims.gold import (
     CodedArticle,
@@ -37,7 +37,6 @@ from evenhand.claims.gold import (
     has_both_classes,
 )
 from evenhand.claims.languages import warn_of_other_languages
-from evenhand.claims.metrics import best_threshold
 from evenhand.claims.model_folder import (
     CATEGORIES,
     HEADS,
@@ -57,7 +56,6 @@ log = logging.getLogger(__name__)
 FEWEST_ACTORS, FEWEST_OF_A_POLARITY = 20, 5
 _HEAD_STEPS, _HEAD_RATE = 300, 2e-3  # for heads that start from nothing, on a fixed encoder
 _ARTICLES_FOR_RULES, _LEAST_AGREEMENT = 300, 0.85
-_WANTED_PRECISION = 0.6
 
 
 def train_coder(
@@ -78,35 +76,40 @@ def train_coder(
             fitted = articles
             if has_both_classes(articles):
                 fitted, held_out = paper.set_aside_for_threshold(articles, recipe.seed)
-            weights, about = _in_context(fitted, recipe, target, work)
+            labelled, variation = _read(fitted, recipe)
+            weights, about = _in_context(fitted, labelled, variation, recipe, target, work)
         else:
             weights, about = _as_in_the_paper(articles, recipe, target, work)
     counts = count_actors(all_claims(articles)) + Counter(about.pop("actor_counts", {}))
     config = ModelConfig(
-        recipe=recipe,
+        recipe=recipe.of_first_stage(),
         weights_fingerprint=weights_fingerprint(weights),
         training_articles=sorted(text_digest(article.text) for article in articles),
         actor_counts=dict(counts.most_common()),
         polarity_rules=_follows_wording(articles, recipe),
         **about,
     )
-    coder, changes = CoderV2(config, weights, device), dict[str, Any]()
-    if held_out:
-        changes |= _calibration(coder, held_out)
+    coder = calibrated(CoderV2(config, weights, device), held_out)
+    if recipe.second_encoder:
+        coder = _with_second_stage(coder, fitted, variation, recipe, work)
+        coder = second_calibrated(coder, held_out)
     if embeddings:
         features = coder.category_features(list(categories), embeddings)
         coded, parents = list(categories.values()), codebook.parents if codebook else {}
-        changes["categories"], learned = fit_categories(features, coded, parents, embeddings.name)
-        weights = with_part(weights, CATEGORIES, learned)
-    changes["weights_fingerprint"] = weights_fingerprint(weights)
-    return CoderV2(config.model_copy(update=changes), weights, device)
+        learned, own = fit_categories(features, coded, parents, embeddings.name)
+        coder = coder.changed(with_part(coder.weights, CATEGORIES, own), categories=learned)
+    return coder
 
 
 def _in_context(
-    articles: Sequence[CodedArticle], recipe: Recipe, device: torch.device, work: Path
+    articles: Sequence[CodedArticle],
+    labelled: Sequence[Labelled],
+    variation: Variation,
+    recipe: Recipe,
+    device: torch.device,
+    work: Path,
 ) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """Return the weights, and what there is to store about them."""
-    labelled, variation = _read(articles, recipe)
+    """Return the first stage's weights, and what there is to store about them."""
     learns_scores = has_both_classes(articles)
     if recipe.afresh:
         encoder, adapted = Encoder(recipe.encoder, recipe.depth), recipe.layers
@@ -145,6 +148,28 @@ def _in_context(
         checkpoint = work / "checkpoint.safetensors"
         fitting.fit(batches, recipe.learning_rate, recipe.seed, checkpoint, "Training steps")
     return with_part(in_half(adapter), HEADS, in_half(heads.state_dict())), about
+
+
+def _with_second_stage(
+    first: CoderV2,
+    articles: Sequence[CodedArticle],
+    variation: Variation,
+    recipe: Recipe,
+    work: Path,
+) -> CoderV2:
+    """Return the detector with a second stage that has learned where the first one errs."""
+    stage, adapter = None, dict[str, Tensor]()
+    if not recipe.afresh:
+        base = stored.bundled_config()
+        weights = load_weights(stored.BUNDLED, base.weights_fingerprint)
+        stage, adapter = base.second_stage, part_of(weights, SECOND_STAGE)
+    if has_both_classes(articles):
+        scores = scores_of(first, articles, "Finding the hard sentences")
+        batches = second_trainer.plan_batches(variation, scores, recipe.epochs, recipe.seed)
+        with exclusive(device := claims_device(first.device)):
+            stage, adapter = second_trainer.fit(recipe, stage, adapter, batches, device, work)
+    weights = with_part(first.weights, SECOND_STAGE, adapter)
+    return first.changed(weights, recipe=recipe, second_stage=stage)
 
 
 def _as_in_the_paper(
@@ -208,18 +233,3 @@ def _follows_wording(articles: Sequence[CodedArticle], recipe: Recipe) -> bool:
                 sides = {each.side for each in resolver.claimants(int(numbers[0]), pointed)}
                 agreeing += [claim.polarity in sides] * bool(sides - {None})
     return len(agreeing) < FEWEST_ACTORS or sum(agreeing) >= _LEAST_AGREEMENT * len(agreeing)
-
-
-def _calibration(coder: CoderV2, articles: Sequence[CodedArticle]) -> dict[str, float]:
-    """Return the offset by which the scores add up to the number of claims, and the threshold."""
-    given, log_odds = (SplitArticle(a.id, a.text, a.sentences) for a in articles), []
-    with progress("Choosing the threshold", len(articles)) as advance:
-        for each in coder.predict(given, lambda *_: ()):
-            log_odds.append(logit(np.clip(each.scores or [], 1e-7, 1 - 1e-7)))
-            advance(1)
-    claims, every = sum(each.is_claim.sum() for each in articles), np.concatenate(log_odds)
-    shift = float(brentq(lambda by: expit(every + by).sum() - claims, -40, 40))
-    # Articles without any claim are left out, or their share in the corpus would set the threshold.
-    pairs = [(a, expit(own + shift)) for a, own in zip(articles, log_odds, strict=True) if a.claims]
-    threshold = best_threshold([a for a, _ in pairs], [own for _, own in pairs], _WANTED_PRECISION)
-    return {"offset": coder.config.offset + shift, "threshold": threshold}

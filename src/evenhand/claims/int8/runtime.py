@@ -30,7 +30,9 @@ def session(graph: bytes) -> Any:
     options.intra_op_num_threads = 1  # a core for each batch beats all cores on one
     options.enable_mem_pattern = False  # it would plan anew for each shape of batch
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    running = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    running._model_bytes = None  # a second copy of the weights, kept only to change the provider
+    return running
 
 
 _CONVERSION = 4  # raise it when the graphs change

@@ -15,7 +15,7 @@ from evenhand.claims.tokenizer import Vocabulary, Window
 from evenhand.errors import EvenhandError
 
 if TYPE_CHECKING:  # transformers takes seconds to import, and a cached conversion doesn't need it
-    from evenhand.claims.stance.cross_encoder import CrossEncoder
+    from evenhand.claims.stance.cross_encoder import Deberta
     from evenhand.claims.stance.retriever import Retriever
 
 
@@ -46,22 +46,28 @@ class RetrieverNetwork(Network[Window]):
         return {"rows": np.array(batch, np.int64)}
 
 
+def require_encoder(model: "Deberta", name: str, fingerprint: str) -> None:
+    if model.fingerprint != fingerprint:
+        raise EvenhandError(
+            f"'{name}' is not the encoder that this model was trained on. Give --stance-encoder a "
+            "folder with the one that its stance.json or model.json names."
+        )
+
+
 class CrossEncoderNetwork(Network[Packed]):
     """From a packed passage to the three logits of each of its concepts."""
 
-    def build(self) -> "CrossEncoder":
-        from evenhand.claims.stance.cross_encoder import CrossEncoder
-
-        model = CrossEncoder(self.pretrained)
-        if model.fingerprint != self.fingerprint:
-            raise EvenhandError(
-                f"{self} is not the encoder that this stance model was trained on. Give a folder "
-                "with the one that its stance.json names."
-            )
+    def build(self) -> "Deberta":
+        require_encoder(model := self.unadapted(), self.pretrained, self.fingerprint)
         merge_adapter(model, self.adapter)
         return model
 
-    def outputs(self, model: "CrossEncoder", batch: Sequence[Packed]) -> Sequence[Tensor]:
+    def unadapted(self) -> "Deberta":
+        from evenhand.claims.stance.cross_encoder import CrossEncoder
+
+        return CrossEncoder(self.pretrained)
+
+    def outputs(self, model: "Deberta", batch: Sequence[Packed]) -> Sequence[Tensor]:
         return list(model(batch).split([len(each.verdicts) for each in batch]))
 
     def probes(self, vocabulary: Vocabulary, lines: list[str]) -> list[Packed]:
@@ -73,10 +79,10 @@ class CrossEncoderNetwork(Network[Packed]):
             for n in range(2, len(lines), 3)
         ]
 
-    def export(self, model: "CrossEncoder", samples: Any) -> Files:
-        from evenhand.claims.stance.onnx_export import cross_encoder_files
+    def export(self, model: "Deberta", samples: Any) -> Files:
+        from evenhand.claims.stance.onnx_export import deberta_files
 
-        return cross_encoder_files(model, samples)
+        return deberta_files(model, samples)
 
     def feed(self, files: Files, batch: Sequence[Packed]) -> dict[str, Any]:
         (given,) = batch

@@ -77,22 +77,27 @@ class Layer(nn.Module):
         return states
 
 
-class CrossEncoder(Adaptable):
-    """A pretrained inference model, whose entailment and contradiction become the two stances."""
+def load_deberta(name: str) -> Any:
+    model = load_whole(
+        AutoModelForSequenceClassification,
+        name,
+        dtype=torch.float16,  # as it is published; two thirds are embeddings, and stay so
+        where="--stance-encoder FOLDER",
+    )
+    config = model.config
+    if config.model_type != "deberta-v2" or config.num_labels != 3 or not config.share_att_key:
+        raise EvenhandError(f"'{name}' is not a DeBERTa-v3 model for natural language inference.")
+    return model
 
-    def __init__(self, name: str) -> None:
+
+class Deberta(Adaptable):
+    """The layers of a pretrained model. A subclass gives it a head."""
+
+    head: nn.Linear
+
+    def __init__(self, name: str, model: Any) -> None:
         super().__init__()
-        model = load_whole(
-            AutoModelForSequenceClassification,
-            name,
-            dtype=torch.float16,  # as it is published; two thirds are embeddings, and stay so
-            where="--stance-encoder FOLDER",
-        )
         config = model.config
-        if config.model_type != "deberta-v2" or config.num_labels != 3 or not config.share_att_key:
-            raise EvenhandError(
-                f"'{name}' is not a DeBERTa-v3 model for natural language inference."
-            )
         encoder, embeddings = model.deberta.encoder.float(), model.deberta.embeddings
         distances = torch.arange(-LONGEST_DISTANCE, LONGEST_DISTANCE + 1)
         span = config.position_buckets
@@ -102,15 +107,13 @@ class CrossEncoder(Adaptable):
         self.roles = nn.Embedding.from_pretrained(torch.zeros(len(Role), config.hidden_size))
         self.layers = nn.ModuleList(Layer(each, positions) for each in encoder.layer)
         self.frozen_layers = frozen_layers(self.layers)
-        self.pooler, self.head = model.pooler.dense.float(), model.classifier.float()
-        self.requires_grad_(False).eval()
         self.vocabulary, self.fingerprint = Vocabulary.of(name), fingerprint_of(self.words)
 
     def trainable(self) -> tuple[list[str], list[nn.Module]]:
         return upper_linears(self.layers, "layers"), [self.roles, self.head]
 
-    def forward(self, sequences: Sequence[Packed]) -> Tensor:
-        """Return a row of three logits for each concept of each sequence."""
+    def states(self, sequences: Sequence[Packed], only_verdicts: bool) -> Tensor:
+        """Return the top states of all tokens, end to end, or of each concept's [CLS]."""
         device = self.head.weight.device
         ids, roles, positions, groups = (
             torch.cat(list(map(torch.from_numpy, column))).to(device)
@@ -128,6 +131,39 @@ class CrossEncoder(Adaptable):
         x = x + self.roles(roles).to(x.dtype)
         for layer in self.layers[self.frozen_layers : -1]:
             x = layer(x, layouts)
-        x = self.layers[-1](x, layouts, ((positions == 0) & (groups > 0)).nonzero()[:, 0])
-        logits: Tensor = self.head(gelu(self.pooler(x))).float()
+        is_wanted = (positions == 0) & (groups > 0) if only_verdicts else positions >= 0
+        top: Tensor = self.layers[-1](x, layouts, is_wanted.nonzero()[:, 0])
+        return top
+
+
+class CrossEncoder(Deberta):
+    """A pretrained inference model, whose entailment and contradiction become the two stances."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, model := load_deberta(name))
+        self.pooler, self.head = model.pooler.dense.float(), model.classifier.float()
+        self.requires_grad_(False).eval()
+
+    def forward(self, sequences: Sequence[Packed]) -> Tensor:
+        """Return a row of three logits for each concept of each sequence."""
+        logits: Tensor = self.head(gelu(self.pooler(self.states(sequences, True)))).float()
+        return logits
+
+
+class SentenceClassifier(Deberta):
+    """The lower layers, under one logit for the mean token. Below the top, [CLS] knows nothing."""
+
+    def __init__(self, name: str, depth: int) -> None:
+        model = load_deberta(name)
+        model.deberta.encoder.layer = model.deberta.encoder.layer[:depth]
+        super().__init__(name, model)
+        self.head = nn.Linear(model.config.hidden_size, 1)
+        for weight in self.head.parameters():
+            nn.init.zeros_(weight)
+        self.requires_grad_(False).eval()
+
+    def forward(self, sequences: Sequence[Packed]) -> Tensor:
+        """Return a row of one logit for each sequence."""
+        own = self.states(sequences, False).float().split([len(each.ids) for each in sequences])
+        logits: Tensor = self.head(torch.stack([each.mean(0) for each in own])).float()
         return logits

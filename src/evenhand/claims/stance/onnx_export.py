@@ -34,7 +34,7 @@ def retriever_files(retriever: Retriever, samples: Samples) -> Files:
     return {"graph.onnx": graph.serialised([graph("LpNormalization", mean)])}
 
 
-def cross_encoder_files(model: cross_encoder.CrossEncoder, samples: Samples) -> Files:
+def deberta_files(model: cross_encoder.Deberta, samples: Samples) -> Files:
     """The word embeddings stay outside the graph, which would hold them in memory twice."""
     graph = Graph(takes_ids=False)
     roles, verdicts, first, last = (
@@ -63,7 +63,7 @@ def cross_encoder_files(model: cross_encoder.CrossEncoder, samples: Samples) -> 
         to_position = positional(query, layer.position_keys, by_query)
         to_content = _transposed(graph, positional(key, layer.position_queries, by_key))
         scores = graph("Add", graph("Add", graph("Add", matches, to_position), to_content), bias)
-        if layer is layers[-1]:
+        if layer is layers[-1] and isinstance(model, cross_encoder.CrossEncoder):
             x, scores = (
                 graph("Gather", x, verdicts, axis=1),
                 graph("Gather", scores, verdicts, axis=2),
@@ -71,7 +71,11 @@ def cross_encoder_files(model: cross_encoder.CrossEncoder, samples: Samples) -> 
         attended = graph("MatMul", graph("Softmax", scores), value)
         parts = Layer(*(getattr(layer, name) for name in Layer._fields))
         x = after_attention(graph, x, attended, parts, samples)
-    logits = float_linear(graph, graph("Gelu", float_linear(graph, x, model.pooler)), model.head)
+    if isinstance(model, cross_encoder.CrossEncoder):
+        x = graph("Gelu", float_linear(graph, x, model.pooler))
+    else:
+        x = graph("ReduceMean", x, [1], keepdims=0)
+    logits = float_linear(graph, x, model.head)
     return {"graph.onnx": graph.serialised([logits]), **_table(model.words.weight)}
 
 

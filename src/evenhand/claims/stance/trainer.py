@@ -58,13 +58,15 @@ def retrieval_loss(logits: Tensor, batch: Retrieval) -> Tensor:
     return torch.stack(losses).mean()
 
 
-def optimiser_for(model: nn.Module, learning_rate: float) -> torch.optim.Optimizer:
-    """Return AdamW. The roles' embeddings start at zero, so they learn faster."""
+def optimiser_for(
+    model: nn.Module, learning_rate: float, new: str = "roles."
+) -> torch.optim.Optimizer:
+    """Return AdamW. The modules that start at zero, such as the roles, learn faster."""
     trained = {name: each for name, each in model.named_parameters() if each.requires_grad}
-    roles = [trained.pop(name) for name in list(trained) if name.startswith("roles.")]
+    faster = [trained.pop(name) for name in list(trained) if name.startswith(new)]
     groups: list[dict[str, Any]] = [
         {"params": list(trained.values())},
-        {"params": roles, "lr": 10 * learning_rate},
+        {"params": faster, "lr": 10 * learning_rate},
     ]
     return torch.optim.AdamW(groups, learning_rate, weight_decay=0.0, fused=True)
 

@@ -73,7 +73,8 @@ StanceEncoder = Annotated[
     Path | None,
     Option(
         metavar="DIR",
-        help="A folder with the stance model's encoder, where it can't be downloaded.",
+        help="A folder with the encoder of the stance model and of the detector's second stage, "
+        "where it can't be downloaded.",
     ),
 ]
 Embedder = Annotated[

@@ -82,6 +82,7 @@ def audit(
     encoder: its.ModelEncoder = None,
     tagger: its.ModelTagger = None,
     embedder: its.Embedder = None,
+    stance_encoder: its.StanceEncoder = None,
     coder: its.Coder = None,
     exact: its.Exact = False,
     as_json: Json = False,
@@ -112,7 +113,13 @@ def audit(
         raise EvenhandError("--codebook is for a language model. Name one with --llm.")
     else:
         detector = claims.load(
-            model, encoder=encoder, tagger=tagger, embedder=embedder, device=device, exact=exact
+            model,
+            encoder=encoder,
+            tagger=tagger,
+            embedder=embedder,
+            stance_encoder=stance_encoder,
+            device=device,
+            exact=exact,
         )
     report = audit_articles(detector.coder, articles, seed)
     if out:
