@@ -36,6 +36,7 @@ DEBATES = {
 }
 _CONCEPTS, _PASSAGES = 20, 300
 _CHECKED, _SAMPLES = 15, 30
+_CHARACTERS = 400_000  # of a debate's articles, so that a run takes minutes
 _NETWORK = {"type": "onemode", "rows": "organization", "stance": "subtract"}
 _NETWORK |= {"normalize": "average", "duplicates": "document"}
 
@@ -80,9 +81,20 @@ class Debate:
         tables.write([["label"], *([each] for each in concepts)], path, ",")
         return path
 
-    def bare(self) -> list[Article]:
-        kept = {"id", "text", "date", "source", "title", "author"}
-        return [Article(**each.model_dump(include=kept)) for each in self.coded]
+    @cached_property
+    def drawn(self) -> list[Article]:
+        """The articles, or as many random ones as fit."""
+        chosen, size = set(), 0
+        for article in random.Random(0).sample(self.coded, len(self.coded)):
+            if size + len(article.text) <= _CHARACTERS:
+                chosen.add(article.id)
+                size += len(article.text)
+        return [each for each in self.coded if each.id in chosen]
+
+
+def bare(articles: Sequence[Article]) -> list[Article]:
+    kept = {"id", "text", "date", "source", "title", "author"}
+    return [Article(**each.model_dump(include=kept)) for each in articles]
 
 
 def own_passages(debate: Debate, most: int | None = _CONCEPTS) -> list[object]:
@@ -95,7 +107,7 @@ def own_passages(debate: Debate, most: int | None = _CONCEPTS) -> list[object]:
                 true.setdefault(place, {})[concept] = claim.polarity
     places = random.Random(0).sample(list(true), min(_PASSAGES, len(true)))
     given = []
-    for article in debate.bare():
+    for article in bare(debate.coded):
         own = [place[1:] for place in places if place[0] == article.id]
         fields = "start", "end", "actor", "actor_span"
         blank = [Claim(**dict(zip(fields, each, strict=True))) for each in own]
@@ -128,17 +140,18 @@ def own_passages(debate: Debate, most: int | None = _CONCEPTS) -> list[object]:
 def from_articles(debate: Debate) -> list[object]:
     """`detect` is given bare articles and all the concepts."""
     flags = "--codebook", debate.codebook(debate.concepts())
-    found = claims.read(debate.run("detect", "found", debate.bare(), *flags))
+    coded = debate.drawn
+    found = claims.read(debate.run("detect", "found", bare(coded), *flags))
     if debate.name == "swiss":
         found = claims.label(found, actors=debate.data / "claims" / "swiss-organisations.csv")
-    figures = claims.validate(found, checked=spool(debate.coded)).to_dict()
-    row = [debate.name, figures["edges"], figures["correlation"]]
-    if len(debate.coded) < 2 * _CHECKED:
+    figures = claims.validate(found, checked=spool(coded)).to_dict()
+    row = [debate.name, len(coded), figures["edges"], figures["correlation"]]
+    if len(coded) < 2 * _CHECKED:
         return [*row, None, None]
-    names = sorted({c.organization for a in debate.coded for c in a.claims if c.organization})
-    whole, generator, results = _ties(names, debate.coded), random.Random(0), []
+    names = sorted({c.organization for a in coded for c in a.claims if c.organization})
+    whole, generator, results = _ties(names, coded), random.Random(0), []
     for _ in range(_SAMPLES):
-        checked = generator.sample(debate.coded, _CHECKED)
+        checked = generator.sample(coded, _CHECKED)
         both = _ties(names, checked), _ties(names, found, checked=spool(checked))
         results.append([np.nan_to_num(np.corrcoef(whole, each)[0, 1]) for each in both])
     return [*row, *np.mean(results, 0)]
@@ -157,10 +170,10 @@ def costs(debate: Debate) -> Iterator[list[object]]:
     """The Swiss concepts are made up to 50 with the cannabis debate's."""
     others = Debate("cannabis", debate.data, debate.work).concepts()
     flags = "--codebook", debate.codebook([*debate.concepts(), *others][:50])
-    debate.run("detect", "converting", debate.bare()[:1], *flags)
+    debate.run("detect", "converting", bare(debate.coded[:1]), *flags)
     for name, own in ("none", ()), ("50", flags):
         cost = json.loads(
-            debate.run("detect", name, debate.bare(), *own).with_suffix(".json").read_text()
+            debate.run("detect", name, bare(debate.coded), *own).with_suffix(".json").read_text()
         )
         yield [name, cost["seconds"], cost["cpu_seconds"], cost["gigabytes"]]
 
@@ -184,7 +197,8 @@ def main() -> None:
         rows = [*map(own_passages, debates), own_passages(swiss, None)]
         shown.append(Table("On the coder's own passages", columns, rows))
     if "articles" in given.only:
-        columns = ["Debate", "Edge F1", "r", f"r, {_CHECKED} checked alone", "r, with the model"]
+        columns = ["Debate", "Articles", "Edge F1", "r"]
+        columns += [f"r, {_CHECKED} checked alone", "r, with the model"]
         rows = [from_articles(each) for each in debates if each.name != "bailout"]
         shown.append(Table("From bare articles", columns, rows))
     if "time" in given.only:

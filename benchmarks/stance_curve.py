@@ -23,7 +23,7 @@ SOURCES = {
     "labelled": "real news, model-labelled",
     "written": "model-written debates",
 }
-_PASSAGES = 100  # of each source
+_PASSAGES = 150  # of each source
 
 
 def figures(judge: Judge, left_out: Sequence[Debate], described: bool = False) -> list[float]:
@@ -35,7 +35,7 @@ def figures(judge: Judge, left_out: Sequence[Debate], described: bool = False) -
         judge.use(debate.codebook(described))
         passages = [each.passage for each in own]
         for each, verdicts in zip(own, judge.ranking(passages), strict=True):
-            right.append(bool(each.stances.get(int(verdicts[0].categories[0]))))
+            right.append(any(each.stances.get(int(v.categories[0])) for v in verdicts[:1]))
             for verdict in verdicts:
                 if stance := each.stances.get(int(verdict.categories[0])):
                     sides[stance].append(verdict.polarity == stance)
@@ -71,7 +71,7 @@ def main() -> None:
         judge = Judge(bundled.with_adapters(adapters), left_out[0].codebook())
         curve[pairs] = {source: figures(judge, own) for source, own in by_source.items()}
         print(pairs, curve[pairs], flush=True)
-    print("With descriptions:", {s: figures(judge, by_source[s], True) for s in list(SOURCES)[1:]})
+    print("Model-written, with descriptions:", figures(judge, by_source["written"], True))
     plot(curve, given.out)
 
 

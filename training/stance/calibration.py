@@ -39,11 +39,7 @@ def assembled(work: Path, data: Path) -> StanceModel:
         threshold=0.5,
         training_articles=sorted(digests),
     )
-    names = "retriever", "cross_encoder", "contrasted"
-    retriever, before, after = (load_file(work / f"{name}.safetensors") for name in names)
-    # The contrasts cost accuracy on real news. With less than this of them, their lesson fades.
-    between = {name: before[name].lerp(after[name], 0.75) for name in before}
-    adapters = {RETRIEVER: retriever, CROSS_ENCODER: between}
+    adapters = {part: load_file(work / f"{part}safetensors") for part in (RETRIEVER, CROSS_ENCODER)}
     return StanceModel(config, b"").with_adapters(adapters)
 
 
