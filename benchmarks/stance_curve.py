@@ -48,8 +48,8 @@ def plot(curve: dict[int, dict[str, list[float]]], out: Path) -> None:
     for number, (axes, title) in enumerate(zip(figure.subplots(1, 2), titles, strict=True)):
         for (source, label), marker in zip(SOURCES.items(), "os^", strict=True):
             values = [own[source][number] for own in curve.values()]
-            axes.plot(list(curve), values, marker=marker, label=label)
-        axes.set(title=title, xlabel="pairs learned from", ylim=(0, 1))
+            axes.plot([each / 1000 for each in curve], values, marker=marker, label=label)
+        axes.set(title=title, xlabel="thousands of pairs learned from", ylim=(0, 1))
         axes.grid(alpha=0.3)
     axes.legend(loc="lower right", fontsize="small")
     figure.savefig(out, dpi=110)

@@ -113,7 +113,7 @@ def test_an_encoder_that_cannot_be_downloaded_is_named(toy_file, tmp_path):
         *arguments, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path), EVENHAND_CACHE=str(tmp_path)
     )
     assert result.returncode == 2
-    assert "'google-bert/bert-base-german-cased'" in result.stderr
+    assert "'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2'" in result.stderr
     assert "--encoder FOLDER" in result.stderr
     assert "Traceback" not in result.stderr
 

@@ -134,7 +134,7 @@ def test_a_version_1_model_gives_the_scores_that_it_gave_then():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 3}, "Upgrade Evenhand"),
+        ({"format_version": 4}, "Upgrade Evenhand"),
         ({"temperature": 2}, "'temperature' is not a known setting"),
         ({"weights_fingerprint": "0"}, "damaged or another model's"),
         ({"encoder_fingerprint": "0"}, "not the encoder that this detector was trained on"),

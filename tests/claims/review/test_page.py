@@ -312,7 +312,8 @@ def test_a_whole_study_without_the_command_line(page, tmp_path, toy_model, tiny_
     page.go("project")
     page.wait_for("#about-sample", "Finished: 2")
     for button in ("#counts", "#network"):
-        browser.click(button)
+        # Not by its place on the screen: the verdict above it may arrive now, and move it.
+        browser.evaluate(f"document.querySelector({button!r}).click()")
         result = page.fetched("#result iframe")
         assert ("Mehr Nahverkehr" in result, "M. Aksoy" in result) == (True, False)
         browser.click("#result a", "Back")

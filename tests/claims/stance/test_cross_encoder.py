@@ -78,7 +78,7 @@ def test_int8_agrees_with_float32(model):
 
 
 def test_another_encoder_is_refused(model):
-    with pytest.raises(EvenhandError, match="not the encoder that this stance model"):
+    with pytest.raises(EvenhandError, match="not the encoder that this model"):
         CrossEncoderNetwork(DEBERTA, "another", {}, "").load("cpu", exact=True)
     with pytest.raises(EvenhandError, match="lacks weights"):
         CrossEncoder(str(TINY_ENCODER))

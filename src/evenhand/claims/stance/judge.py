@@ -26,7 +26,8 @@ Key = TypeVar("Key")
 _MOST_CONCEPTS = 6  # judged for one passage
 # Of a passage that is known to be a statement, more concepts are judged, and relevance counts less.
 _MOST_TO_RANK, _LEAST_TO_RANK, _RELEVANCE_IN_RANK = 12, 0.002, 0.3
-_LEAST_TO_FIT = 0.02  # the relevance of all concepts together, below which it is off the topic
+# It is off the topic if the relevance of all concepts, times the best one's score, is below this.
+_LEAST_TO_FIT = 0.01
 
 
 def wording(concept: Concept) -> str:
@@ -102,7 +103,11 @@ class Judge:
         of_any = relevance.sum(1, keepdims=True)
         relevance = np.where(of_any >= _LEAST_TO_FIT, relevance / (of_any + 1e-12), 0)
         pairs = shortlist(relevance, _LEAST_TO_RANK, _MOST_TO_RANK)
-        return self._scored(passages, relevance, pairs, log_odds)
+        ranked = zip(self._scored(passages, relevance, pairs, log_odds), of_any[:, 0], strict=True)
+        return [
+            own if own and (own[0].score or 0) * whole >= _LEAST_TO_FIT else []
+            for own, whole in ranked
+        ]
 
     def _scored(
         self,
