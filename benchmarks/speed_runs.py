@@ -110,7 +110,7 @@ def reworded(article: Article, copy: int) -> Article:
 
 def compare_flags(exact: Run, fast: Run) -> str:
     true, found = (
-        {(a.id, claim.start) for a in run.articles for claim in a.claims or []}
+        {(a.id, claim.start) for a in run.articles for claim in a.claims or [] if claim.score}
         for run in (exact, fast)
     )
     return f"{len(true)}; the fast path misses {len(true - found)} and adds {len(found - true)}"
@@ -123,7 +123,7 @@ def differences(first: Run, second: Run) -> str:
     differing, largest = 0, 0.0
     for pair in pairs:
         records = [article.to_dict() for article in pair]
-        scores = [[claim.pop("score") for claim in record["claims"]] for record in records]
+        scores = [[claim.pop("score", 0) for claim in record["claims"]] for record in records]
         differing += records[0] != records[1]
         largest = max([largest, *(abs(a - b) for a, b in zip(*scores, strict=False))])
     return f"{differing} of {len(pairs):,} articles differ; scores by at most {largest:.0e}"

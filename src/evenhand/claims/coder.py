@@ -130,13 +130,16 @@ class Coder(Protocol):
 AnyArticle = TypeVar("AnyArticle", Article, SplitArticle)
 
 
-def chunks(articles: Iterable[AnyArticle]) -> Iterator[list[AnyArticle]]:
-    """Cut a stream of articles into lots that are worked on, saved and resumed as one."""
+def chunks(articles: Iterable[AnyArticle], share: float = 1) -> Iterator[list[AnyArticle]]:
+    """Cut a stream of articles into lots that are worked on, saved and resumed as one.
+
+    With `share`, they have that much of the usual size.
+    """
     chunk, size = [], 0
     for article in articles:
         chunk.append(article)
         size += len(article.text) + _FOR_AN_ARTICLE
-        if size >= CHARACTERS_AT_ONCE:
+        if size >= share * CHARACTERS_AT_ONCE:
             yield chunk
             chunk, size = [], 0
     if chunk:

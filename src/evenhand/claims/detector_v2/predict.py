@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from evenhand.claims.categories.embeddings import Embedder
     from evenhand.claims.categories.ridge import Categoriser, Features
 
+_OF_A_CHUNK = 0.25  # is encoded at once, since each token's states take 3 kB
 _PIECES_AT_ONCE = 32  # for the heads, whose work grows with the square
 _MOST_KEPT = 1500  # pieces of an article. A longer one's states are computed when they are read.
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"\w*$"), re.compile(r"\w*")
@@ -75,7 +76,7 @@ class CoderV2(StoredCoder[ModelConfig]):
         )  # loaded even if there is no article
         started: deque[tuple[list[SplitArticle], list[list[Piece]], Future[States]]] = deque()
         with thread_pool(1) as driver:
-            for chunk in chunks(articles):
+            for chunk in chunks(articles, _OF_A_CHUNK):
                 read = self._pieces(chunk)
                 ahead = [each for own in read if len(own) <= _MOST_KEPT for each in own]
                 started.append((chunk, read, driver.submit(self._states, ahead)))
