@@ -227,8 +227,6 @@ def open_detector(
         coder: Coder = ByLanguage(first, _open_coder(folder, first.info.threshold, *options))
     else:
         coder = _open_coder(folder, None, *options)
-        if encoder and not stance_encoder:
-            coder = _first_stage_of(coder)
     own = folder / _STANCE if (folder / _STANCE).is_dir() else None
     stance = _stance_model(own, stance_encoder, embedder, device, exact)
     return Detector(coder, stance, own is not None)
@@ -243,14 +241,11 @@ def _open_coder(folder: Path, threshold: float | None, *options: Any) -> Coder:
         return CoderV1(config, weights, *options)
     from evenhand.claims.detector_v2.predict import CoderV2
 
-    return CoderV2(config.with_threshold(threshold) if threshold else config, weights, *options)
-
-
-def _first_stage_of(coder: Any) -> Coder:
-    if isinstance(coder.config, v2.ModelConfig) and coder.config.second_stage:
+    coder = CoderV2(config.with_threshold(threshold) if threshold else config, weights, *options)
+    if config.second_stage and coder.encoder and not coder.second_encoder:
         log.warning(v2.WITHOUT_SECOND_STAGE)
-        coder = coder.first_stage()
-    return cast(Coder, coder)
+        return coder.first_stage()
+    return coder
 
 
 def _german_in(folder: Path) -> Path | None:

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from evenhand.claims.actors.affiliations import is_government
 from evenhand.claims.actors.resolver import ActorResolver, Header, Mention
+from evenhand.claims.languages.states import is_government
 from evenhand.claims.masking import masker
 from evenhand.claims.sentences import split_sentences
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from evenhand.claims.actors.organizations import Organizations
 from evenhand.claims.actors.spelling import folded
 from evenhand.claims.languages import RULES, guess_language
-from evenhand.claims.languages.states import GOVERNMENT
+from evenhand.claims.languages.states import GOVERNMENT, is_government
 from evenhand.claims.schema import Article, Claim
 
 if TYPE_CHECKING:
@@ -34,10 +34,6 @@ def is_stated(claim: Claim) -> bool:
     """Tell whether the claim's own article, or a person, gave its actor an organisation."""
     is_inferred = INFERRED in (claim.variables or {})
     return bool(claim.organization) and claim.organization != claim.actor and not is_inferred
-
-
-def is_government(name: str) -> bool:
-    return bool(GOVERNMENT.fullmatch(name))
 
 
 def _is_vague(name: str) -> bool:

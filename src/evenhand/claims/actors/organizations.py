@@ -7,7 +7,7 @@ from itertools import chain
 
 from evenhand.claims.actors.spelling import tidy
 from evenhand.claims.languages.rules import CAPITAL, LanguageRules
-from evenhand.claims.languages.states import GOVERNMENT
+from evenhand.claims.languages.states import is_government
 from evenhand.claims.sentences import Span
 
 _REACH = 120  # characters on either side of a name
@@ -130,8 +130,7 @@ class Organizations:
         bodies = {
             name
             for name in names
-            if rules.is_employer(name, "")
-            and not (GOVERNMENT.fullmatch(name) or _ARENA.search(name))
+            if rules.is_employer(name, "") and not (is_government(name) or _ARENA.search(name))
         }
         return bodies.pop() if len(bodies) == 1 and not rules.former.search(title) else None
 

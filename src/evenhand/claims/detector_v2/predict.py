@@ -69,11 +69,8 @@ class CoderV2(StoredCoder[ModelConfig]):
 
         While one chunk is being encoded, this thread finishes the last and masks the next.
         """
-        _ = (
-            self._heads,
-            self._second_reader,
-            self._categoriser,
-        )  # loaded even if there is no article
+        # They are loaded even if there is no article.
+        _ = self._heads, self._second_reader, self._categoriser
         started: deque[tuple[list[SplitArticle], list[list[Piece]], Future[States]]] = deque()
         with thread_pool(1) as driver:
             for chunk in chunks(articles, _OF_A_CHUNK):

@@ -12,6 +12,10 @@ GOVERNMENT = re.compile(
 )
 
 
+def is_government(name: str) -> bool:
+    return bool(GOVERNMENT.fullmatch(name))
+
+
 class States:
     def __init__(self, forms: Mapping[str, str], cues: Mapping[str, str]) -> None:
         """Take the words that name each state, and those that only show whose politics it is."""
